@@ -1,0 +1,97 @@
+//! Running the core without the GIL, and turning what goes wrong into Python exceptions.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex};
+
+use gramian_core::{self as core, Error};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+/// The threads, budget, progress and warnings of one public call.
+#[pyclass(frozen, module = "gramian._core")]
+pub struct Job {
+    pub inner: core::Job,
+    /// What a signal handler or the progress callback raised.
+    raised: Arc<Mutex<Option<PyErr>>>,
+}
+
+#[pymethods]
+impl Job {
+    #[new]
+    pub fn new(threads: usize, working_memory: usize, progress: Option<Py<PyAny>>) -> Self {
+        let raised = Arc::new(Mutex::new(None));
+        let slot = Arc::clone(&raised);
+        let inner = core::Job::new(threads, working_memory).watched(move |now| {
+            // There is no interpreter to attach to while it shuts down around a daemon thread.
+            let outcome = Python::try_attach(|py| -> PyResult<()> {
+                py.check_signals()?;
+                if let Some(progress) = &progress {
+                    progress.call1(py, (now.phase, now.done, now.total))?;
+                }
+                Ok(())
+            });
+            let error = outcome.and_then(Result::err);
+            let carry_on = error.is_none();
+            *slot.lock().unwrap() = error;
+            carry_on
+        });
+        Self { inner, raised }
+    }
+
+    #[getter]
+    fn threads(&self) -> usize {
+        self.inner.threads()
+    }
+
+    #[getter]
+    fn working_memory(&self) -> usize {
+        self.inner.working_memory()
+    }
+
+    fn warn(&self, message: String) {
+        self.inner.warn(message);
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.inner.warnings()
+    }
+
+    /// Seconds spent in each phase so far.
+    fn timings(&self) -> Vec<(&'static str, f64)> {
+        self.inner.timings().into_iter().map(|(phase, time)| (phase, time.as_secs_f64())).collect()
+    }
+}
+
+impl Job {
+    /// Runs `work` without the GIL.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&core::Job) -> core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let outcome = py.detach(|| guarded(|| work(&self.inner)));
+        self.raised.lock().unwrap().take().map_or(outcome, Err)
+    }
+}
+
+/// Runs `work`, turning its error or its panic into an ordinary exception.
+pub fn guarded<T>(work: impl FnOnce() -> core::Result<T>) -> PyResult<T> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result.map_err(exception),
+        Err(panic) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            Err(PyRuntimeError::new_err(format!("a bug in gramian, please report it: {text}")))
+        }
+    }
+}
+
+pub fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::Invalid(_) => PyValueError::new_err(message),
+        Error::Mismatch(_) => PyTypeError::new_err(message),
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
+        Error::Cancelled => PyRuntimeError::new_err(message),
+    }
+}

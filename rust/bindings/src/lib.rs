@@ -1,0 +1,33 @@
+//! The `gramian._core` extension: converts arguments, releases the GIL, calls the core, maps errors.
+
+mod job;
+mod measure;
+mod sink;
+mod strings;
+
+use pyo3::prelude::*;
+
+/// Bytes that this process can still use.
+#[pyfunction]
+fn available_memory() -> usize {
+    gramian_core::memory::available()
+}
+
+/// The name of the vector path in use.
+#[pyfunction]
+fn simd_path() -> &'static str {
+    if gramian_core::simd::has_avx2() { "avx2" } else { "portable" }
+}
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<job::Job>()?;
+    module.add_class::<measure::Index>()?;
+    module.add_class::<measure::Measure>()?;
+    module.add_class::<sink::Sink>()?;
+    module.add_class::<strings::Strings>()?;
+    module.add_function(wrap_pyfunction!(available_memory, module)?)?;
+    module.add_function(wrap_pyfunction!(simd_path, module)?)?;
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! String kernels and compression divergences: the algorithms behind the `gramian` Python package.
+//!
+//! A [`Measure`] turns column [`Strings`] into an [`Index`], which computes tiles of a matrix
+//! and hands them to a [`Sink`](sink::Sink). A [`Job`] carries the threads, the memory budget and
+//! the cancellation of one call.
+
+mod error;
+mod job;
+mod measure;
+pub mod memory;
+pub mod simd;
+pub mod sink;
+mod strings;
+pub mod symbols;
+
+pub use error::{Error, Result};
+pub use job::{Job, Progress, split_evenly};
+pub use measure::{Index, Measure};
+pub use strings::{Kind, MAX_LENGTH, MAX_STRINGS, Strings};

@@ -1,0 +1,127 @@
+//! Allocation that fails with an error where `Vec` would abort or the kernel would kill us.
+//!
+//! Every buffer whose size follows the input comes from here.
+
+use bytemuck::Zeroable;
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::{Error, Result, simd};
+
+/// Room that a large allocation must leave, so that the small infallible ones after it succeed.
+const MARGIN: usize = 32 << 20;
+/// Smaller allocations skip the margin test.
+const LARGE: usize = 1 << 20;
+/// Smaller allocations skip asking the operating system what is left, which takes 0.2 ms.
+const HUGE: usize = 64 << 20;
+
+/// Bytes that this process can still touch: the least of the machine's and the container's.
+pub fn available() -> usize {
+    let Ok(mut system) = System::new() else { return usize::MAX };
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram().with_swap());
+    if system.total_memory() == 0 {
+        return usize::MAX;
+    }
+    // macOS grows its swap on demand, so only the machine's size says anything there.
+    let unused = match cfg!(target_os = "macos") {
+        true => system.total_memory(),
+        false => system.available_memory() + system.free_swap(),
+    };
+    let container = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let nothing = ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+        system.process(pid)?.cgroup_limits()
+    });
+    // The page cache counts against a container but is given back on demand, hence `rss`.
+    let limited = container.filter(|limits| limits.total_memory < system.total_memory());
+    let in_container =
+        limited.map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    usize::try_from(unused.min(in_container)).unwrap_or(usize::MAX)
+}
+
+/// Fails unless `bytes` more could be allocated and touched. For buffers that a library allocates.
+pub fn ensure_room(bytes: usize) -> Result<()> {
+    let wanted = bytes.saturating_add(MARGIN);
+    let mut probe = Vec::<u8>::new();
+    let fits = (bytes < HUGE || wanted <= available()) && probe.try_reserve_exact(wanted).is_ok();
+    // Or the compiler drops the unused allocation and assumes that it succeeded.
+    std::hint::black_box(&mut probe);
+    if fits { Ok(()) } else { Err(Error::OutOfMemory { bytes }) }
+}
+
+/// Catches many small allocations that add up to the limit.
+pub(crate) fn ensure_not_exhausted() -> Result<()> {
+    if available() < 2 * MARGIN { Err(Error::OutOfMemory { bytes: 2 * MARGIN }) } else { Ok(()) }
+}
+
+fn checked_size<T>(len: usize) -> Result<usize> {
+    let bytes = len.saturating_mul(size_of::<T>());
+    if bytes >= LARGE {
+        ensure_room(bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// Makes room for `additional` more items, at least doubling a full vector.
+#[inline]
+pub fn reserve<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
+    if vector.capacity() - vector.len() >= additional { Ok(()) } else { grow(vector, additional) }
+}
+
+#[cold]
+fn grow<T>(vector: &mut Vec<T>, additional: usize) -> Result<()> {
+    let additional = additional.max(vector.len());
+    let bytes = checked_size::<T>(additional)?;
+    vector.try_reserve_exact(additional).map_err(|_| Error::OutOfMemory { bytes })?;
+    simd::prefer_huge_pages(vector.spare_capacity_mut());
+    Ok(())
+}
+
+#[inline]
+pub fn push<T>(vector: &mut Vec<T>, item: T) -> Result<()> {
+    reserve(vector, 1)?;
+    vector.push(item);
+    Ok(())
+}
+
+pub fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut vector = Vec::new();
+    reserve(&mut vector, capacity)?;
+    Ok(vector)
+}
+
+pub fn collect<T>(
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+) -> Result<Vec<T>> {
+    let items = items.into_iter();
+    let mut vector = with_capacity(items.len())?;
+    vector.extend(items);
+    Ok(vector)
+}
+
+pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    collect(std::iter::repeat_n(value, len))
+}
+
+/// Zeros whose pages are mapped on first touch, so by whichever thread fills them.
+pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let bytes = checked_size::<T>(len)?;
+    let mut vector = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
+    simd::prefer_huge_pages(&mut vector);
+    Ok(vector)
+}
+
+/// Cuts `slice` into consecutive pieces of the given lengths, one for each task to fill.
+pub fn carve<T>(mut slice: &mut [T], lengths: impl IntoIterator<Item = usize>) -> Vec<&mut [T]> {
+    lengths.into_iter().map(|len| slice.split_off_mut(..len).expect("the lengths fit")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        assert!(matches!(zeroed::<u64>(1 << 50), Err(Error::OutOfMemory { .. })));
+        assert!(matches!(with_capacity::<u64>(usize::MAX), Err(Error::OutOfMemory { .. })));
+    }
+}

@@ -1,0 +1,97 @@
+use serde::{Deserialize, Serialize};
+
+use crate::strings::token_integer;
+use crate::{Error, Result, Strings, memory};
+
+/// The code or id of something that the other side does not have.
+pub const ABSENT: u32 = u32::MAX;
+
+/// The distinct symbols of a corpus, in ascending order.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Alphabet {
+    /// Code points of text.
+    Chars(Vec<u32>),
+    /// Bytes of UTF-8 text (`of_text`) or of byte strings.
+    Bytes { values: Vec<u32>, of_text: bool },
+    /// A, C, G, T and the break.
+    Dna,
+    /// Words of text and tokens (`of_text`), or words of byte strings. Integers sort last.
+    Words { values: Vec<Box<[u8]>>, of_text: bool },
+}
+
+/// What a code stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Symbol<'a> {
+    Char(u32),
+    Byte(u8),
+    /// UTF-8, perhaps with lone surrogates.
+    Word(&'a [u8]),
+    ByteWord(&'a [u8]),
+    Integer(i128),
+}
+
+impl Alphabet {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Chars(values) | Self::Bytes { values, .. } => values.len(),
+            Self::Dna => 5,
+            Self::Words { values, .. } => values.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn symbol(&self, code: u32) -> Symbol<'_> {
+        let code = code as usize;
+        match self {
+            Self::Chars(values) => Symbol::Char(values[code]),
+            Self::Bytes { values, .. } => Symbol::Byte(values[code] as u8),
+            Self::Dna => Symbol::Char(b"ACGTN"[code].into()),
+            Self::Words { values, of_text: false } => Symbol::ByteWord(&values[code]),
+            Self::Words { values, .. } => {
+                token_integer(&values[code]).map_or(Symbol::Word(&values[code]), Symbol::Integer)
+            }
+        }
+    }
+
+    /// For each code of this alphabet, which is that of `rows`, the code in `columns` or [`ABSENT`].
+    ///
+    /// # Errors
+    /// [`Error::Mismatch`] if the alphabets are of different kinds.
+    pub fn codes_in(&self, columns: &Self, rows: &Strings) -> Result<Vec<u32>> {
+        fn search<T: Ord>(own: &[T], other: &[T]) -> Result<Vec<u32>> {
+            let code = |value| other.binary_search(value).map_or(ABSENT, |code| code as u32);
+            memory::collect(own.iter().map(code))
+        }
+        match (self, columns) {
+            _ if rows.is_empty() => Ok(vec![ABSENT; self.len()]),
+            (Self::Dna, Self::Dna) => Ok((0..5).collect()),
+            (Self::Chars(own), Self::Chars(other)) => search(own, other),
+            (
+                Self::Bytes { values: own, of_text: a },
+                Self::Bytes { values: other, of_text: b },
+            ) if a == b => search(own, other),
+            (
+                Self::Words { values: own, of_text: a },
+                Self::Words { values: other, of_text: b },
+            ) if a == b => search(own, other),
+            _ => Err(Error::Mismatch(format!(
+                "{} is {}, but the columns are {}. Convert one side to the other's type.",
+                rows.label(0),
+                rows.kind().name(),
+                columns.description()
+            ))),
+        }
+    }
+
+    fn description(&self) -> &'static str {
+        match self {
+            Self::Chars(_) | Self::Bytes { of_text: true, .. } => "str",
+            Self::Bytes { .. } | Self::Words { of_text: false, .. } => "bytes",
+            Self::Dna => "DNA",
+            Self::Words { .. } => "words or token lists",
+        }
+    }
+}
