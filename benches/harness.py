@@ -1,0 +1,93 @@
+"""Timing and peak memory of one call, each contender in a process of its own (Linux only)."""
+
+import ctypes
+import gc
+import multiprocessing
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+REPEATS = 5
+# Slow contenders stop repeating once they have taken this long.
+PATIENCE = 6.0
+
+
+@dataclass
+class Run:
+    seconds: float
+    """The median."""
+    megabytes: float
+    """The first call's peak resident memory, less what was there before and less the result."""
+    answer: Any
+
+
+@dataclass
+class Row:
+    """One line of the table. `ratio` is what `target` bounds, from below unless `at_most`."""
+
+    workload: str
+    ours: Run
+    peer_name: str
+    peer: Run | None
+    ratio: float
+    target: float | None
+    at_most: bool = False
+    note: str = ""
+
+
+Benchmark: TypeAlias = Callable[[Path], Iterator[Row]]
+
+
+def measure(
+    call: Callable[[], Any],
+    keep: Callable[[Any], Any] = lambda result: result,
+    repeats: int = REPEATS,
+) -> Run:
+    """Time `call` in a forked process, and return `keep` of its result for checking."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send(_measure_here(call, keep, repeats)))
+    child.start()
+    sender.close()
+    run: Run = receiver.recv()
+    child.join()
+    return run
+
+
+def _measure_here(call: Callable[[], Any], keep: Callable[[Any], Any], repeats: int) -> Run:
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _status("VmRSS")
+    seconds, result = _timed(call)
+    extra = _status("VmHWM") - before - getattr(result, "nbytes", 0)
+    answer, times = keep(result), [seconds]
+    del result
+    while len(times) < repeats and sum(times) < PATIENCE:
+        times.append(_timed(call)[0])
+    return Run(statistics.median(times), max(extra, 0) / 1e6, answer)
+
+
+def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = call()
+    return time.perf_counter() - start, result
+
+
+def _status(field: str) -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
+
+
+def show(row: Row) -> str:
+    peer = f"{row.peer.seconds:.3g} s, {row.peer.megabytes:.0f} MB" if row.peer else ""
+    verdict = ""
+    if row.target is not None:
+        met = row.ratio <= row.target if row.at_most else row.ratio >= row.target
+        verdict = f"{'≤' if row.at_most else '≥'} {row.target:g}: {'met' if met else 'MISSED'}"
+    ours = f"{row.ours.seconds:.3g} s, {row.ours.megabytes:.0f} MB"
+    cells = [row.workload, ours, row.peer_name, peer, f"{row.ratio:.3g}", verdict, row.note]
+    return f"| {' | '.join(cells)} |"

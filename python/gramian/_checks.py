@@ -1,0 +1,53 @@
+"""Checks of parameters, each returning the value as a plain Python object."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def integer(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name}={value!r} must be an int of at least {least}.")
+    if int(value) < least:
+        raise ValueError(f"{name}={value!r} must be at least {least}.")
+    return int(value)
+
+
+def number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name}={value!r} must be a number.")
+    if not math.isfinite(value):
+        raise ValueError(f"{name}={value!r} must be a finite number.")
+    return float(value)
+
+
+def positive(name: str, value: Any, why: str = "") -> float:
+    checked = number(name, value)
+    if checked <= 0:
+        raise ValueError(f"{name}={value!r} must be greater than 0{why and ': '}{why}.")
+    return checked
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name}={value!r} must be True or False.")
+    return bool(value)
+
+
+def choice(name: str, value: Any, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, options))}.")
+    return str(value)
+
+
+def float_type(value: Any) -> np.dtype[np.floating[Any]]:
+    try:
+        dtype = np.dtype(value)
+    except TypeError:
+        dtype = np.dtype(object)
+    if dtype not in (np.float64, np.float32):
+        raise ValueError(f"dtype={value!r} must be np.float64 or np.float32.")
+    return dtype

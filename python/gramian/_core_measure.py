@@ -1,0 +1,61 @@
+"""Measures that the Rust core computes from start to end."""
+
+from abc import abstractmethod
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian._measure import Measure
+from gramian._types import String
+
+
+class CoreMeasure(Measure):
+    """A measure that only has to say which measure of the core it is."""
+
+    @abstractmethod
+    def _build(self) -> _core.Measure:
+        """Check the parameters and return the core's measure."""
+
+    @property
+    def _learns(self) -> bool:
+        """Whether a value depends on the other columns, so that `pair` and `diag` need a fit."""
+        return False
+
+    def pair(self, s: String, t: String) -> float:
+        cache = self._cache
+        measure = cache.get("taught")
+        if measure is not None and (value := measure.tiny_pair(s, t)) is not None:
+            return self._rounded(value)
+        return super().pair(s, t)
+
+    def _check(self) -> None:
+        self._built()
+
+    def _built(self) -> _core.Measure:
+        cache = self._cache
+        if "built" not in cache:
+            cache["built"] = self._build()
+        return cast(_core.Measure, cache["built"])
+
+    def _lesson(self, job: _core.Job) -> bytes | None:
+        """What the fitted measure learned, for `taught` in any process with this release."""
+        return cast(_core.Index, self._fitted_index(job)).lesson(job) if self._learns else None
+
+    def _taught(self, job: _core.Job) -> _core.Measure:
+        """The core's measure with what it learns fixed by the fitted strings."""
+        cache = self._cache
+        if "taught" not in cache:
+            lesson = self._lesson(job)
+            cache["taught"] = self._built() if lesson is None else self._built().taught(lesson)
+        return cast(_core.Measure, cache["taught"])
+
+    def _index(self, columns: _core.Strings, job: _core.Job) -> _core.Index:
+        return self._built().index(columns, job)
+
+    def _pair(self, s: String, t: String, job: _core.Job) -> float:
+        return self._taught(job).pair(s, t, job)
+
+    def _diag(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.float64]:
+        return self._taught(job).diag(strings, job)

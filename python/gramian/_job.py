@@ -1,0 +1,126 @@
+"""The threads, memory budget, progress bar and warnings of one public call."""
+
+import os
+import sys
+import time
+import warnings
+from functools import lru_cache
+from types import TracebackType
+from typing import Any
+
+import joblib
+import sklearn
+
+from gramian import _checks, _core
+from gramian._types import ProgressOption
+
+_AUTO_DELAY = 2.0
+# Threads beyond this many, or beyond the cores if there are more, would only use up memory.
+_MOST_THREADS = 64
+_PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+def check_job_parameters(n_jobs: Any, progress: Any) -> None:
+    if n_jobs is not None and _checks.integer("n_jobs", n_jobs, -sys.maxsize) == 0:
+        raise ValueError("n_jobs=0 has no meaning. Use None for all cores, or a number of threads.")
+    if not isinstance(progress, bool) and progress != "auto":
+        raise ValueError(f"progress={progress!r} must be 'auto', True or False.")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return _worker_share() or _cores()
+    if n_jobs < 0:
+        return max(1, _cores() + 1 + int(n_jobs))
+    return (
+        int(n_jobs) if n_jobs <= _MOST_THREADS else min(int(n_jobs), max(_MOST_THREADS, _cores()))
+    )
+
+
+def _cores() -> int:
+    return _cores_given(len(os.sched_getaffinity(0)) if sys.platform == "linux" else 0)
+
+
+@lru_cache
+def _cores_given(affinity: int) -> int:
+    """Reading a container's quota is slow, so do it again only when the affinity changes."""
+    return int(joblib.cpu_count())
+
+
+def _worker_share() -> int | None:
+    """The cores of one task inside a Dask or joblib worker, or None outside one."""
+    # Dask gives a worker a thread for each of its cores and runs a task on each.
+    dask_task = getattr(sys.modules.get("distributed.worker"), "thread_state", None)
+    if hasattr(dask_task, "execution_state"):
+        return 1
+    backend, _ = joblib.parallel.get_active_backend()
+    if not backend.nesting_level:
+        return None
+    # joblib tells a worker process its share through this variable. Its threads get one core each.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(share)) if share.isdecimal() else 1
+
+
+class Running:
+    """A context that gives a job, and at its end closes the bar and issues the job's warnings."""
+
+    __slots__ = ("_bar", "_job", "_phase", "_progress", "_start")
+
+    def __init__(self, n_jobs: int | None, progress: ProgressOption) -> None:
+        self._progress = progress
+        self._start = time.monotonic()
+        self._bar: Any = None
+        self._phase = ("", 0)
+        budget = min(max(0, int(sklearn.get_config()["working_memory"] * 2**20)), sys.maxsize)
+        self._job = _core.Job(thread_count(n_jobs), budget, self._show if progress else None)
+
+    def __enter__(self) -> _core.Job:
+        if self._progress is True:
+            self._show("starting", 0, 0)
+        return self._job
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        messages = self._job.warnings()
+        # The job refers back to this object, in a cycle that the collector cannot see.
+        del self._job
+        if self._bar is not None:
+            self._bar.close()
+        if error is None:
+            for message in messages:
+                warn(message)
+
+    def _show(self, phase: str, done: int, total: int) -> None:
+        if self._bar is None:
+            waited = time.monotonic() - self._start >= _AUTO_DELAY
+            if self._progress == "auto" and not (waited and _is_interactive()):
+                return
+            self._bar = _open_bar()
+        if (phase, total) != self._phase or done < self._bar.n:
+            self._phase = (phase, total)
+            self._bar.set_description_str(phase, refresh=False)
+            self._bar.reset(total or 1)
+        self._bar.update(done - self._bar.n)
+
+
+def _is_interactive() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+def _open_bar() -> Any:
+    from tqdm import tqdm
+
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    return tqdm(total=1, leave=False, bar_format=layout)
+
+
+def warn(message: str) -> None:
+    """Warn at the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)
