@@ -11,6 +11,7 @@ pub mod memory;
 pub mod simd;
 pub mod sink;
 mod strings;
+pub mod suffix;
 pub mod symbols;
 
 pub use error::{Error, Result};
