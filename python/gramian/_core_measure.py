@@ -18,11 +18,6 @@ class CoreMeasure(Measure):
     def _build(self) -> _core.Measure:
         """Check the parameters and return the core's measure."""
 
-    @property
-    def _learns(self) -> bool:
-        """Whether a value depends on the other columns, so that `pair` and `diag` need a fit."""
-        return False
-
     def pair(self, s: String, t: String) -> float:
         cache = self._cache
         measure = cache.get("taught")

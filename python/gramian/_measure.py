@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from gramian import _checks, _core
 from gramian._inputs import as_items, as_strings
 from gramian._job import Running, check_job_parameters
-from gramian._outputs import allocate, check_out, dense_sink
+from gramian._outputs import Query, Selected, allocate, check_out, dense_sink
 from gramian._types import Floats, ProgressOption, String, Strings
 
 FORMAT_VERSION = 1
@@ -29,7 +29,33 @@ class Index(Protocol):
         """Build now whatever the first few new rows would otherwise wait for."""
 
 
-class Measure(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+class Pickled:
+    """Pickles that carry their format's version, and no cache."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in self.__dict__.items() if name != "_cached"}
+        return state | {"_format_version": FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        version = state.pop("_format_version")
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"This {type(self).__name__} was pickled in format {version} by a newer gramian, "
+                f"and gramian {_core.__version__} reads formats up to {FORMAT_VERSION}. "
+                f"Upgrade gramian."
+            )
+        self.__dict__.update(state)
+
+
+def with_string_input(tags: Any) -> Any:
+    tags.input_tags.string = tags.input_tags.one_d_array = True
+    tags.input_tags.two_d_array = False
+    tags.transformer_tags.preserves_dtype = []
+    return tags
+
+
+class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
     """The base of every kernel and divergence: a scikit-learn transformer and a callable.
 
     ``m(X, Y)`` equals ``clone(m).fit(Y).transform(X)``, and ``m(X)`` equals ``m(X, X)``. Whatever
@@ -169,6 +195,9 @@ class Measure(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
         values, indices, offsets = self._select(X, None, _checks.number("threshold", threshold))
         return csr_array((values, indices, offsets), shape=(len(offsets) - 1, len(self.strings_)))
 
+    # Makes NumPy's scalars leave `+` and `*` to the methods below.
+    __array_ufunc__ = None
+
     def __add__(self, other: "Measure | float") -> "Measure":
         from gramian._wrappers._algebra import add
 
@@ -204,6 +233,22 @@ class Measure(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
 
     @abstractmethod
     def _diag(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.float64]: ...
+
+    @property
+    def _learns(self) -> bool:
+        """Whether a value depends on the other columns, so that `pair` and `diag` need a fit."""
+        return False
+
+    @property
+    def _is_negative_type(self) -> bool:
+        """Whether this is a divergence whose `Exp` is always positive semi-definite."""
+        return False
+
+    def _selected(self, rows: _core.Strings | None, query: Query, job: _core.Job) -> Selected:
+        width = len(self.strings_)
+        sink = query.sink((width if rows is None else len(rows), width), self.is_kernel)
+        self._fitted_index(job).fill(rows, sink, job)
+        return sink.take(job)
 
     def _selection_warning(self) -> str | None:
         """Why `nearest` and `within` would mislead with these parameters, if they would."""
@@ -244,30 +289,11 @@ class Measure(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
         elif not name.startswith("_"):
             self.__dict__.pop("_cached", None)
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in self.__dict__.items() if name != "_cached"}
-        return state | {"_format_version": FORMAT_VERSION}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        version = state.pop("_format_version")
-        if version > FORMAT_VERSION:
-            raise ValueError(
-                f"This {type(self).__name__} was pickled in format {version} by a newer gramian, "
-                f"and gramian {_core.__version__} reads formats up to {FORMAT_VERSION}. "
-                f"Upgrade gramian."
-            )
-        self.__dict__.update(state)
-
     def __sklearn_is_fitted__(self) -> bool:
         return "strings_" in self.__dict__
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.one_d_array = True
-        tags.input_tags.two_d_array = False
-        tags.transformer_tags.preserves_dtype = []
-        return tags
+        return with_string_input(super().__sklearn_tags__())
 
     # The steps that the public methods share.
 
@@ -304,10 +330,8 @@ class Measure(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
             if warning and not self._cache.get("warned"):
                 self._cache["warned"] = True
                 job.warn(warning)
-            float32 = self._dtype().itemsize == 4
-            sink = _core.Sink.select(shape, k, threshold, self.is_kernel, X is None, float32)
-            self._fitted_index(job).fill(rows, sink, job)
-            values, indices, offsets = sink.take(job)
+            query = Query(k, threshold, X is None, self._dtype().itemsize == 4)
+            values, indices, offsets = self._selected(rows, query, job)
         return values.astype(self._dtype(), copy=False), indices, offsets
 
 

@@ -1,8 +1,10 @@
-"""Dense results: allocating one, or checking the caller's."""
+"""Where results go: a new dense array, the caller's, or a selection of the best cells."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian import _core
 from gramian._types import Floats
@@ -11,14 +13,40 @@ from gramian._types import Floats
 _WORTH_CHECKING = 64 << 20
 
 
-def allocate(shape: tuple[int, int], dtype: np.dtype[Any]) -> Floats:
-    """An empty matrix, or at once a MemoryError that names the ways out."""
+# The values, columns and row offsets of a CSR matrix.
+Selected: TypeAlias = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]
+
+
+@dataclass(frozen=True)
+class Query:
+    """The best `k` cells of each row or, without `k`, those within `threshold`."""
+
+    k: int | None
+    threshold: float
+    skip_diagonal: bool
+    float32: bool
+
+    def sink(self, shape: tuple[int, int], largest: bool) -> _core.Sink:
+        return _core.Sink.select(
+            shape, self.k, self.threshold, largest, self.skip_diagonal, self.float32
+        )
+
+
+def try_to_allocate(shape: tuple[int, int], dtype: np.dtype[Any]) -> Floats | None:
     size = shape[0] * shape[1] * dtype.itemsize
     if size < _WORTH_CHECKING or size < _core.available_memory():
         try:
             return np.empty(shape, dtype)
         except MemoryError:
             pass
+    return None
+
+
+def allocate(shape: tuple[int, int], dtype: np.dtype[Any]) -> Floats:
+    """An empty matrix, or at once a MemoryError that names the ways out."""
+    if (matrix := try_to_allocate(shape, dtype)) is not None:
+        return matrix
+    size = shape[0] * shape[1] * dtype.itemsize
     raise MemoryError(
         f"A {shape[0]:,} by {shape[1]:,} matrix of {dtype} takes {size / 1e9:,.1f} GB, more than "
         f"the memory that is left. Use nearest() or within() for the best pairs, out= with a "
@@ -43,6 +71,9 @@ def check_out(out: Any, shape: tuple[int, int]) -> Floats:
     return out
 
 
+def is_on_disk(array: Floats, job: _core.Job) -> bool:
+    return isinstance(array, np.memmap) and array.nbytes > job.working_memory
+
+
 def dense_sink(array: Floats, job: _core.Job) -> _core.Sink:
-    on_disk = isinstance(array, np.memmap) and array.nbytes > job.working_memory
-    return _core.Sink.dense(array, on_disk)
+    return _core.Sink.dense(array, is_on_disk(array, job))
