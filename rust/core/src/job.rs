@@ -215,6 +215,15 @@ impl Job {
         }
     }
 
+    /// Runs a sort or the like of `items` items: here if it is brief, else as [`abandonable`](Self::abandonable).
+    pub fn uninterruptible<T: Send + 'static>(
+        &self,
+        items: usize,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if items < 1 << 18 { work() } else { self.abandonable(work) }
+    }
+
     fn on_owner(&self) -> bool {
         thread::current().id() == self.owner
     }

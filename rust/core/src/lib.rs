@@ -5,11 +5,14 @@
 //! the cancellation of one call.
 
 mod error;
+mod gram;
 mod job;
 mod measure;
 pub mod memory;
+pub mod ngram;
 pub mod simd;
 pub mod sink;
+mod sparse;
 mod strings;
 pub mod suffix;
 pub mod symbols;

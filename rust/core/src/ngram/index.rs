@@ -1,0 +1,105 @@
+//! The fitted columns of an n-gram measure.
+
+use std::ops::Range;
+
+use super::dictionary::Dictionary;
+use super::formula::Sides;
+use super::profile::Profile;
+use super::{Formula, NgramMeasure, cosine, inverse_norm};
+use crate::gram::{Finish, Gram, Layout};
+use crate::sink::Sink;
+use crate::{Index, Job, Result, Strings, memory, simd};
+
+pub struct NgramIndex {
+    measure: NgramMeasure,
+    dictionary: Dictionary,
+    profile: Profile,
+    layouts: Vec<Layout>,
+    sides: Vec<Sides>,
+    inverse_norms: Vec<f64>,
+}
+
+fn inverse_norms(measure: &NgramMeasure, profile: &Profile) -> Result<Vec<f64>> {
+    let own_values = if measure.normalize { &profile.own_values[..] } else { &[] };
+    memory::collect(own_values.iter().map(|&value| inverse_norm(value)))
+}
+
+impl NgramIndex {
+    pub fn new(measure: NgramMeasure, columns: &Strings, job: &Job) -> Result<Self> {
+        let (dictionary, profile) = measure.columns(columns, job)?;
+        let groupable = !matches!(measure.recipe.formula, Formula::Fisher { .. });
+        let (mut layouts, mut sides) = (Vec::new(), Vec::new());
+        for part in &profile.parts {
+            let (term, scales) =
+                (measure.recipe.term.clone(), memory::collect(part.scales.iter().copied())?);
+            layouts.push(Layout::new(part.counts.transposed(job)?, term, scales, groupable, job)?);
+            sides.push(Sides::new(part.sides.iter().map(|&(_, column)| column))?);
+        }
+        let inverse_norms = inverse_norms(&measure, &profile)?;
+        Ok(Self { measure, dictionary, profile, layouts, sides, inverse_norms })
+    }
+
+    fn fill_rows(&self, rows: &Profile, square: bool, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let finish =
+            Finisher { index: self, rows, inverse_norms: inverse_norms(&self.measure, rows)? };
+        let parts =
+            self.layouts.iter().zip(&rows.parts).map(|(layout, part)| (layout, part.rows()));
+        let symmetric = self.measure.recipe.formula.is_symmetric();
+        Gram { parts: parts.collect(), finish: &finish, square, symmetric }.fill(sink, job)
+    }
+}
+
+impl Index for NgramIndex {
+    fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let Some(rows) = rows else { return self.fill_rows(&self.profile, true, sink, job) };
+        if rows.is_empty() || self.profile.own_values.is_empty() {
+            return Ok(());
+        }
+        let (text, alphabet) = self.measure.text(rows, job)?;
+        let profile = self.dictionary.read(&self.measure, &text, &alphabet, rows, job)?;
+        drop(text);
+        self.fill_rows(&profile, false, sink, job)
+    }
+
+    fn prepare(&self, job: &Job) -> Result<()> {
+        match &self.dictionary {
+            Dictionary::Tree(_, tree) => tree.prepare(job),
+            Dictionary::Hashed(_) => Ok(()),
+        }
+    }
+
+    fn lesson(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
+        match (&self.dictionary, self.measure.recipe.formula.prior()) {
+            (Dictionary::Hashed(lexicon), Some(_)) => lexicon.to_lesson().map(Some),
+            _ => Ok(None),
+        }
+    }
+}
+
+struct Finisher<'a> {
+    index: &'a NgramIndex,
+    rows: &'a Profile,
+    inverse_norms: Vec<f64>,
+}
+
+impl Finish for Finisher<'_> {
+    fn part(&self, part: usize, row: usize, columns: Range<usize>, sums: &mut [f64]) {
+        let (recipe, rows) = (&self.index.measure.recipe, &self.rows.parts[part]);
+        recipe.finish(rows.weight, rows.sides[row].0, &self.index.sides[part], columns.start, sums);
+    }
+
+    fn whole(&self, row: usize, columns: Range<usize>, values: &mut [f64]) {
+        if let Some(&own) = self.inverse_norms.get(row) {
+            let cells = values.iter_mut().zip(&self.index.inverse_norms[columns]);
+            simd::vectorised(
+                #[inline(always)]
+                || cells.for_each(|(value, &other)| *value = cosine(*value, own, other)),
+            );
+        }
+    }
+
+    fn diagonal(&self, row: usize) -> f64 {
+        let own = self.rows.own_values[row];
+        if self.index.measure.normalize { f64::from(u8::from(own > 0.0)) } else { own }
+    }
+}

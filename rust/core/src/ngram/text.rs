@@ -1,0 +1,179 @@
+//! The symbols that n-grams are read from, and the keys of their windows.
+
+use std::ops::Range;
+
+use crate::sparse::GRAIN;
+use crate::symbols::{ABSENT, Alphabet, Code, Codes, Corpus, DNA_BREAK, Unit, offsets_of};
+use crate::{Job, Result, Strings, memory, with_codes};
+
+/// Strings in which a code outside the alphabet breaks every n-gram that would contain it.
+pub struct Text {
+    codes: Codes,
+    pub offsets: Vec<usize>,
+    /// The number of codes that are not breaks.
+    symbols: u32,
+    has_breaks: bool,
+    /// Whether a window and its reverse complement are one n-gram.
+    pub canonical: bool,
+}
+
+impl Text {
+    pub fn new(corpus: Corpus, unit: Unit) -> (Self, Alphabet) {
+        let dna = matches!(corpus.alphabet, Alphabet::Dna);
+        let text = Self {
+            codes: corpus.codes,
+            offsets: corpus.offsets,
+            symbols: if dna { DNA_BREAK } else { corpus.alphabet.len() as u32 },
+            has_breaks: dna,
+            canonical: dna && unit == Unit::DnaCanonical,
+        };
+        (text, corpus.alphabet)
+    }
+
+    /// This text, whose alphabet is `own`, in the codes of `other`. What that lacks becomes a break.
+    pub fn recoded(
+        &self,
+        own: &Alphabet,
+        other: &Alphabet,
+        strings: &Strings,
+        job: &Job,
+    ) -> Result<Self> {
+        fn recode<A: Code, B: Code>(codes: &[A], map: &[u32], job: &Job) -> Result<Vec<B>> {
+            let mut recoded = memory::zeroed(codes.len())?;
+            job.map(recoded.chunks_mut(4 * GRAIN).zip(codes.chunks(4 * GRAIN)), |(new, old)| {
+                new.iter_mut()
+                    .zip(old)
+                    .for_each(|(new, &old)| *new = B::narrow(map[old.into() as usize]));
+                Ok(())
+            })?;
+            Ok(recoded)
+        }
+        let map = own.codes_in(other, strings)?;
+        let codes = with_codes!(&self.codes, codes => match other.len() {
+            ..256 => Codes::Narrow(recode(codes, &map, job)?),
+            _ => Codes::Wide(recode(codes, &map, job)?),
+        });
+        let dna = matches!(other, Alphabet::Dna);
+        Ok(Self {
+            codes,
+            offsets: memory::collect(self.offsets.iter().copied())?,
+            symbols: if dna { DNA_BREAK } else { other.len() as u32 },
+            has_breaks: dna || map.contains(&ABSENT),
+            canonical: self.canonical,
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn total(&self) -> usize {
+        self.offsets[self.len()]
+    }
+
+    pub fn symbols(&self) -> u32 {
+        self.symbols
+    }
+
+    /// Appends the codes of a stretch.
+    pub fn copy(&self, stretch: Range<usize>, target: &mut Vec<u32>) -> Result<()> {
+        fn copy<C: Code>(codes: &[C], target: &mut Vec<u32>) {
+            target.extend(codes.iter().map(|&code| code.into()));
+        }
+        memory::reserve(target, stretch.len())?;
+        with_codes!(&self.codes, codes => copy(&codes[stretch], target));
+        Ok(())
+    }
+
+    /// Only some of the strings.
+    pub fn select(&self, strings: &[usize]) -> Result<Self> {
+        let range = |&string: &usize| self.offsets[string]..self.offsets[string + 1];
+        let mut codes = Vec::new();
+        strings.iter().try_for_each(|string| self.copy(range(string), &mut codes))?;
+        let offsets = offsets_of(strings.iter().map(|string| range(string).len()))?;
+        Ok(Self { codes: Codes::Wide(codes), offsets, ..*self })
+    }
+
+    pub fn bits_per_symbol(&self) -> u32 {
+        self.symbols.next_power_of_two().trailing_zeros().max(1)
+    }
+
+    /// The stretches of one string that have no break.
+    pub fn stretches(&self, string: usize) -> impl Iterator<Item = Range<usize>> {
+        let (mut start, end) = (self.offsets[string], self.offsets[string + 1]);
+        std::iter::from_fn(move || {
+            if start >= end {
+                return None;
+            }
+            let length = match self.has_breaks {
+                true => {
+                    with_codes!(&self.codes, codes => unbroken(&codes[start..end], self.symbols))
+                }
+                false => end - start,
+            };
+            start += length + 1;
+            Some(start - length - 1..start - 1)
+        })
+    }
+
+    /// The length of the longest stretch, and so the largest n that finds anything.
+    pub fn longest(&self) -> usize {
+        (0..self.len())
+            .flat_map(|string| self.stretches(string))
+            .map(|s| s.len())
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// How many n-grams one string has, counting repeats.
+    pub fn windows(&self, string: usize, n: usize) -> usize {
+        self.stretches(string).map(|stretch| stretch.len().saturating_sub(n - 1)).sum()
+    }
+
+    /// The windows of `width` symbols from `start` on, each packed into a key.
+    pub fn pack(&self, start: usize, width: usize, keys: &mut [u64]) {
+        let bits = self.bits_per_symbol();
+        with_codes!(&self.codes, codes => pack(&codes[start..], width, bits, keys));
+    }
+
+    /// The same for the reverse complements of the windows.
+    pub fn pack_reverse(&self, start: usize, width: usize, keys: &mut [u64]) {
+        with_codes!(&self.codes, codes => pack_reverse(&codes[start..], width, keys));
+    }
+
+    /// Whether the reverse complement of a window sorts before the window.
+    pub fn prefers_reverse(&self, window: Range<usize>) -> bool {
+        fn prefers_reverse<C: Code>(window: &[C]) -> bool {
+            let forward = window.iter().map(|&base| base.into());
+            forward.clone().rev().map(|base| 3 - base).lt(forward)
+        }
+        with_codes!(&self.codes, codes => prefers_reverse(&codes[window]))
+    }
+}
+
+fn unbroken<C: Code>(codes: &[C], symbols: u32) -> usize {
+    let is_break = |&code: &C| code.into() >= symbols;
+    let clean =
+        codes.chunks_exact(32).take_while(|c| !c.iter().fold(false, |any, c| any | is_break(c)));
+    let skipped = 32 * clean.count();
+    skipped + codes[skipped..].iter().position(is_break).unwrap_or(codes.len() - skipped)
+}
+
+fn pack<C: Code>(codes: &[C], width: usize, bits: u32, keys: &mut [u64]) {
+    let mask = u64::MAX >> (64 - width as u32 * bits);
+    let roll = |key: u64, &code: &C| key << bits | u64::from(code.into());
+    let mut key = codes[..width - 1].iter().fold(0, roll);
+    for (packed, code) in keys.iter_mut().zip(&codes[width - 1..]) {
+        key = roll(key, code);
+        *packed = key & mask;
+    }
+}
+
+fn pack_reverse<C: Code>(bases: &[C], width: usize, keys: &mut [u64]) {
+    let roll = |key: u64, &base: &C| key >> 2 | u64::from(3 - base.into()) << (2 * (width - 1));
+    let mut key = bases[..width - 1].iter().fold(0, roll);
+    for (packed, base) in keys.iter_mut().zip(&bases[width - 1..]) {
+        key = roll(key, base);
+        *packed = key;
+    }
+}
