@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def integer(name: str, value: Any, least: int) -> int:
@@ -50,4 +51,23 @@ def float_type(value: Any) -> np.dtype[np.floating[Any]]:
         dtype = np.dtype(object)
     if dtype not in (np.float64, np.float32):
         raise ValueError(f"dtype={value!r} must be np.float64 or np.float32.")
-    return dtype
+    return np.dtype(np.float32) if dtype == np.float32 else np.dtype(np.float64)
+
+
+def weights(value: Any, count: int, of: str) -> NDArray[np.float64]:
+    """One finite number for each of `count` strings, or ones."""
+    if value is None:
+        return np.ones(count)
+    try:
+        array = np.asarray(value, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"weights must be numbers, one for each string of {of}.") from error
+    # scikit-learn keeps a binary classifier's coefficients as one row.
+    if array.shape not in ((count,), (1, count)):
+        raise ValueError(
+            f"weights has shape {array.shape}, but {of} has {count} strings. Pass one for each."
+        )
+    array = array.reshape(count)
+    for position in np.flatnonzero(~np.isfinite(array))[:1]:
+        raise ValueError(f"weights[{position}] is {array[position]}. Pass finite numbers.")
+    return array

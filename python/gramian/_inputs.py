@@ -40,7 +40,7 @@ def as_items(strings: Strings, name: str) -> tuple[Any, ...]:
 
 
 def _only_column(table: Any, name: str) -> Any:
-    shape = getattr(table, "shape", (0,))
+    shape: tuple[int, ...] = getattr(table, "shape", (0,))
     if len(shape) == 1:
         return table
     if len(shape) != 2 or shape[1] != 1:

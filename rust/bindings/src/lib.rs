@@ -2,6 +2,7 @@
 
 mod job;
 mod measure;
+mod ngram;
 mod sink;
 mod strings;
 
@@ -25,6 +26,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<job::Job>()?;
     module.add_class::<measure::Index>()?;
     module.add_class::<measure::Measure>()?;
+    module.add_class::<ngram::FeatureMap>()?;
+    module.add_class::<ngram::Ngram>()?;
     module.add_class::<sink::Sink>()?;
     module.add_class::<strings::Strings>()?;
     module.add_function(wrap_pyfunction!(available_memory, module)?)?;
