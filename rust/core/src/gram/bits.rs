@@ -1,7 +1,11 @@
 //! Adding up bit columns with carry-save adders (Harley and Seal): five operations add one feature
 //! to as many pairs as a vector has bits.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
+
+use crate::simd;
 
 /// The strings in a bit column, which is one cache line.
 pub const TILE: usize = 512;
@@ -60,17 +64,26 @@ impl Bits {
     }
 }
 
+/// A byte for each string of a tile.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Digits([Bits; 8]);
+
+impl Digits {
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8; TILE] {
+        bytemuck::cast_ref(self)
+    }
+}
+
 /// A counter for each string of a tile, stored as bit planes.
+#[derive(Default)]
 pub struct Counters {
     planes: Vec<Bits>,
     height: usize,
 }
 
 impl Counters {
-    pub fn new() -> Self {
-        Self { planes: Vec::new(), height: 0 }
-    }
-
     /// Zeroes the counters, which will stay below `2^height`.
     #[inline(always)]
     pub fn clear(&mut self, height: usize) {
@@ -79,9 +92,9 @@ impl Counters {
         self.planes.resize((height + 3).next_multiple_of(8), Bits::ZERO);
     }
 
-    /// Adds `2^shift` for each set bit of the `chosen` columns.
+    /// Adds `2^shift` for each set bit of the columns `all[chosen]`, prefetching those after them.
     #[inline(always)]
-    pub fn add(&mut self, tile: &[Bits], chosen: &[u32], shift: usize) {
+    pub fn add(&mut self, tile: &[Bits], all: &[u32], chosen: Range<usize>, shift: usize) {
         let (low, high) =
             self.planes[shift..].split_first_chunk_mut::<4>().expect("three spare planes");
         let high = &mut high[..self.height.saturating_sub(shift + 4)];
@@ -100,8 +113,17 @@ impl Counters {
                 fours.add_two(first_four, second_four)
             }};
         }
-        let (pairs, odd) = chosen.as_chunks::<STEP>().0.as_chunks::<2>();
+        let (pairs, odd) = all[chosen.clone()].as_chunks::<STEP>().0.as_chunks::<2>();
+        let mut ahead = all
+            .get(chosen.start + 4 * STEP..)
+            .unwrap_or_default()
+            .as_chunks::<{ 2 * STEP }>()
+            .0
+            .iter();
         for [first, second] in pairs {
+            if let Some(ahead) = ahead.next() {
+                ahead.iter().for_each(|&index| simd::prefetch(tile, index as usize));
+            }
             let (first, second) = (eight!(first), eight!(second));
             ripple(high, eights.add_two(first, second));
         }
@@ -111,19 +133,16 @@ impl Counters {
         *low = [ones, twos, fours, eights];
     }
 
-    /// Calls `take` with each base-256 digit of all counters and its place value, lowest first.
+    /// Writes one base-256 digit of all counters, unless it is 0 in all. Says whether it did.
     #[inline(always)]
-    pub fn read(&self, mut take: impl FnMut(&[u8; TILE], f64)) {
-        let mut place = 1.0;
-        for (digit, planes) in
-            self.planes.as_chunks::<8>().0[..self.height.div_ceil(8)].iter().enumerate()
-        {
-            let any = || planes.iter().fold(Bits::ZERO, |any, &plane| any.zip(plane, |a, b| a | b));
-            if digit == 0 || any().0 != [0; 8] {
-                take(bytemuck::cast_ref(&transposed(planes)), place);
-            }
-            place *= 256.0;
+    pub fn read(&self, digit: usize, target: &mut Digits) -> bool {
+        let planes = &self.planes.as_chunks::<8>().0[digit];
+        let any = planes.iter().fold(Bits::ZERO, |any, &plane| any.zip(plane, |a, b| a | b));
+        let nonzero = any.0.iter().fold(0, |any, lane| any | lane) != 0;
+        if nonzero {
+            *target = Digits(transposed(planes));
         }
+        nonzero
     }
 }
 

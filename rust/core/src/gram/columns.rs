@@ -1,77 +1,146 @@
-//! The inner loops over bit columns and dense columns: one row against one tile.
+//! The inner loops over bit columns and dense columns.
 
-use super::bits::{Counters, TILE};
+use std::ops::Range;
+
+use super::bits::{Counters, Digits, TILE};
 use super::layout::{LANES, Layout};
 use super::plan::{DenseVisit, Plans, RowPlan};
 use super::term::{Mass, Term};
+use crate::{Job, Result, memory, simd};
 
-/// Overwrites `sums`, a multiple of [`LANES`] strings from `first` on within one tile.
-#[inline(always)]
-pub fn sum_columns(
-    layout: &Layout,
-    plans: &Plans,
-    row: &RowPlan,
-    first: usize,
-    counters: &mut Counters,
-    sums: &mut [f64],
-) {
-    let mut fresh = true;
-    for group in &plans.groups[row.groups.clone()] {
-        counters.clear(group.height);
-        for run in &plans.runs[group.runs.clone()] {
-            counters.add(
-                layout.tile(first / TILE),
-                &plans.bit_columns[run.bit_columns.clone()],
-                run.shift,
-            );
+/// The sums of a panel's groups of bit columns over a slab, in base 256.
+///
+/// A byte a cell is little enough to wait in the cache until its row is finished.
+#[derive(Default)]
+pub struct GroupSums {
+    /// For each digit of each group, one for each tile.
+    digits: Vec<Digits>,
+    /// Whether each of `digits` was written. Most high digits are all zero and are not.
+    written: Vec<bool>,
+    tiles: usize,
+    counters: Counters,
+}
+
+impl GroupSums {
+    /// Goes tile by tile, so that the panel's rows share the tile's bit columns in the cache.
+    pub fn compute(
+        &mut self,
+        layout: &Layout,
+        plans: &Plans,
+        columns: &Range<usize>,
+        job: &Job,
+    ) -> Result<()> {
+        self.tiles = columns.len().div_ceil(TILE);
+        let size = plans.digits * self.tiles;
+        if self.digits.len() < size {
+            self.digits = Vec::new();
+            (self.digits, self.written) =
+                (memory::zeroed(size + size / 4)?, memory::zeroed(size + size / 4)?);
         }
-        counters.read(
-            #[inline(always)]
-            |digits, place| {
-                let weight = group.weight * place;
-                match (&layout.term, group.counts) {
-                    (Term::Entropy(entropy), Some((a, b))) => {
-                        if fresh {
-                            sums.fill(0.0);
+        self.written[..size].fill(false);
+        for tile in (0..self.tiles).filter(|_| size > 0) {
+            let bits = layout.tile(columns.start / TILE + tile);
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    for group in &plans.groups {
+                        self.counters.clear(group.height);
+                        for run in &plans.runs[group.runs.clone()] {
+                            self.counters.add(
+                                bits,
+                                &plans.bit_columns,
+                                run.bit_columns.clone(),
+                                run.shift,
+                            );
                         }
-                        let (own, (values, logs)) =
-                            (entropy.mass(a, &row.scale), layout.class_masses(b, first));
-                        for (((sum, &digit), &value), &log) in
-                            sums.iter_mut().zip(digits).zip(values).zip(logs)
-                        {
-                            *sum +=
-                                weight * f64::from(digit) * entropy.of(own, Mass { value, log });
+                        for digit in 0..group.height.div_ceil(8) {
+                            let at = (group.first_digit + digit) * self.tiles + tile;
+                            self.written[at] = self.counters.read(digit, &mut self.digits[at]);
                         }
                     }
-                    _ if fresh => sums
-                        .iter_mut()
-                        .zip(digits)
-                        .for_each(|(sum, &d)| *sum = weight * f64::from(d)),
-                    _ => sums
-                        .iter_mut()
-                        .zip(digits)
-                        .for_each(|(sum, &d)| *sum += weight * f64::from(d)),
-                }
-                fresh = false;
-            },
-        );
-    }
-    if fresh {
-        sums.fill(0.0);
+                },
+            );
+            job.check()?;
+        }
+        Ok(())
     }
 
-    let visits = &plans.dense[row.dense.clone()];
-    match &layout.term {
-        _ if visits.is_empty() => {}
-        Term::Min => add_minima(layout, visits, first, sums),
-        Term::Product => add_products(layout, visits, first, sums, f64::from),
-        Term::Separable { row, .. } => add_products(layout, visits, first, sums, |a| row.at(a)),
-        Term::Entropy(entropy) => {
-            for visit in visits {
-                let (own, (values, logs)) =
-                    (entropy.mass(visit.count, &row.scale), layout.masses(visit.column, first));
-                for ((sum, &value), &log) in sums.iter_mut().zip(values).zip(logs) {
-                    *sum += visit.weight * entropy.of(own, Mass { value, log });
+    /// Overwrites `sums`, a row's sums over the start of the slab whose first string is `first`.
+    #[inline(always)]
+    pub fn write(
+        &self,
+        layout: &Layout,
+        plans: &Plans,
+        row: &RowPlan,
+        first: usize,
+        sums: &mut [f64],
+    ) {
+        for (tile, sums) in sums.chunks_mut(TILE).enumerate() {
+            let mut fresh = true;
+            for group in &plans.groups[row.groups.clone()] {
+                let mut weight = group.weight / 256.0;
+                for digit in 0..group.height.div_ceil(8) {
+                    let at = (group.first_digit + digit) * self.tiles + tile;
+                    weight *= 256.0;
+                    if !self.written[at] {
+                        continue;
+                    }
+                    let digits = self.digits[at].bytes();
+                    match (&layout.term, group.counts) {
+                        (Term::Entropy(entropy), Some((a, b))) => {
+                            if fresh {
+                                sums.fill(0.0);
+                            }
+                            let own = entropy.mass(a, &row.scale);
+                            let (values, logs) = layout.class_masses(b, first + tile * TILE);
+                            for (((sum, &digit), &value), &log) in
+                                sums.iter_mut().zip(digits).zip(values).zip(logs)
+                            {
+                                *sum += weight
+                                    * f64::from(digit)
+                                    * entropy.of(own, Mass { value, log });
+                            }
+                        }
+                        _ if fresh => sums
+                            .iter_mut()
+                            .zip(digits)
+                            .for_each(|(sum, &d)| *sum = weight * f64::from(d)),
+                        _ => sums
+                            .iter_mut()
+                            .zip(digits)
+                            .for_each(|(sum, &d)| *sum += weight * f64::from(d)),
+                    }
+                    fresh = false;
+                }
+            }
+            if fresh {
+                sums.fill(0.0);
+            }
+        }
+    }
+}
+
+/// Adds dense columns to `sums`, a multiple of [`LANES`] strings from `first` on.
+#[inline(always)]
+pub fn add_dense(
+    layout: &Layout,
+    visits: &[DenseVisit],
+    row: &RowPlan,
+    first: usize,
+    sums: &mut [f64],
+) {
+    for (first, sums) in (first..).step_by(2 * TILE).zip(sums.chunks_mut(2 * TILE)) {
+        match &layout.term {
+            Term::Min => add_minima(layout, visits, first, sums),
+            Term::Product => add_products(layout, visits, first, sums, f64::from),
+            Term::Separable { row, .. } => add_products(layout, visits, first, sums, |a| row.at(a)),
+            Term::Entropy(entropy) => {
+                for visit in visits {
+                    let (own, (values, logs)) =
+                        (entropy.mass(visit.count, &row.scale), layout.masses(visit.column, first));
+                    for ((sum, &value), &log) in sums.iter_mut().zip(values).zip(logs) {
+                        *sum += visit.weight * entropy.of(own, Mass { value, log });
+                    }
                 }
             }
         }

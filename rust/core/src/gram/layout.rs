@@ -37,17 +37,33 @@ pub struct Layout {
 /// Where a feature is. Every feature keeps its whole list, whatever else it has.
 #[derive(Clone, Copy, Zeroable)]
 pub struct Place {
-    start: usize,
+    /// A rare feature's start in the postings. For a frequent one, its first bit column or its dense
+    /// column and, in the high half, its index among the frequent.
+    address: u64,
     pub len: u32,
-    /// One more than its index among the frequent features, or 0.
-    frequent: u32,
+    pub stored: Stored,
+    pub levels: u8,
+    pub has_rest: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
+#[repr(u8)]
+pub enum Stored {
+    List = 0,
+    Bits,
+    Dense,
+}
+
+impl Place {
+    #[inline(always)]
+    pub fn column(self) -> u32 {
+        self.address as u32
+    }
 }
 
 #[derive(Clone, Copy, Zeroable)]
-pub struct Frequent {
-    /// The first bit column or, if `levels` is 0, the dense column.
-    pub column: u32,
-    pub levels: u32,
+struct Frequent {
+    start: usize,
     rest_start: usize,
     rest_end: usize,
 }
@@ -151,24 +167,38 @@ impl Layout {
         job.map(shares.zip(&runs).zip(&chosen), |((mut share, run), (tiers, ..))| {
             for (place, feature) in share.places.iter_mut().zip(run.clone()) {
                 let range = postings.range(feature);
-                *place = Place { start: range.start, len: range.len() as u32, frequent: 0 };
+                *place = Place {
+                    address: range.start as u64,
+                    len: range.len() as u32,
+                    ..Place::zeroed()
+                };
             }
             let mut used = Extent::default();
             for &(feature, tier) in tiers {
-                let list = postings.list(feature);
-                share.frequent[used.frequent] = match tier {
-                    Tier::Bits { levels, .. } => share.write_bits(list, costs.coding, levels, used),
-                    _ => share.write_dense(list, &term, &scales, padded, used),
-                };
+                let (list, start, before) = (postings.list(feature), share.start, used);
                 used.add(tier);
-                share.places[feature - run.start].frequent =
-                    (share.start.frequent + used.frequent) as u32;
+                let (stored, column, levels) = match tier {
+                    Tier::Bits { levels, .. } => {
+                        share.write_bits(list, costs.coding, levels, before);
+                        (Stored::Bits, start.bit_columns + before.bit_columns, levels as u8)
+                    }
+                    _ => {
+                        share.write_dense(list, &term, &scales, padded, before);
+                        (Stored::Dense, start.dense_columns + before.dense_columns, 0)
+                    }
+                };
+                let (rest_start, rest_end) = (start.rests + before.rests, start.rests + used.rests);
+                share.frequent[before.frequent] =
+                    Frequent { start: postings.offsets[feature], rest_start, rest_end };
+                let address = ((start.frequent + before.frequent) as u64) << 32 | column as u64;
+                let (len, has_rest) = (list.len() as u32, rest_start < rest_end);
+                share.places[feature - run.start] =
+                    Place { address, len, stored, levels, has_rest };
             }
             job.advance((postings.offsets[run.end] - postings.offsets[run.start]) as u64)
         })?;
 
-        let classes = frequent.iter().map(|feature| feature.levels).max().unwrap_or(0);
-        let class_masses = class_masses(&term, &scales, classes, padded)?;
+        let class_masses = class_masses(&term, &scales, costs.most_classes as u32, padded)?;
         Ok(Self {
             hits: chosen.iter().map(|(.., hits)| hits).sum(),
             postings: postings.entries,
@@ -188,18 +218,19 @@ impl Layout {
     }
 
     #[inline(always)]
-    pub fn list(&self, place: &Place) -> &[Entry] {
-        &self.postings[place.start..][..place.len as usize]
+    pub fn list(&self, place: Place) -> &[Entry] {
+        let start = match place.stored {
+            Stored::List => place.address as usize,
+            _ => self.frequent[(place.address >> 32) as usize].start,
+        };
+        &self.postings[start..][..place.len as usize]
     }
 
+    /// What the bit columns of a feature leave out.
     #[inline(always)]
-    pub fn frequent(&self, place: &Place) -> Option<&Frequent> {
-        self.frequent.get((place.frequent as usize).wrapping_sub(1))
-    }
-
-    #[inline(always)]
-    pub fn rest(&self, feature: &Frequent) -> &[Entry] {
-        &self.rests[feature.rest_start..feature.rest_end]
+    pub fn rest(&self, place: Place) -> &[Entry] {
+        let frequent = &self.frequent[(place.address >> 32) as usize];
+        &self.rests[frequent.rest_start..frequent.rest_end]
     }
 
     #[inline(always)]
@@ -254,13 +285,7 @@ fn class_masses(term: &Term, scales: &[Scale], classes: u32, padded: usize) -> R
 }
 
 impl Share<'_> {
-    fn write_bits(
-        &mut self,
-        list: &[Entry],
-        coding: Coding,
-        levels: u32,
-        used: Extent,
-    ) -> Frequent {
+    fn write_bits(&mut self, list: &[Entry], coding: Coding, levels: u32, used: Extent) {
         let mut rests = used.rests;
         for entry in list {
             let string = entry.index as usize;
@@ -275,12 +300,6 @@ impl Share<'_> {
                 rests += 1;
             }
         }
-        Frequent {
-            column: (self.start.bit_columns + used.bit_columns) as u32,
-            levels,
-            rest_start: self.start.rests + used.rests,
-            rest_end: self.start.rests + rests,
-        }
     }
 
     fn write_dense(
@@ -290,7 +309,7 @@ impl Share<'_> {
         scales: &[Scale],
         padded: usize,
         used: Extent,
-    ) -> Frequent {
+    ) {
         let first = used.dense_columns * padded;
         for &Entry { index, count } in list {
             let string = index as usize;
@@ -305,7 +324,5 @@ impl Share<'_> {
                 }
             }
         }
-        let column = (self.start.dense_columns + used.dense_columns) as u32;
-        Frequent { column, levels: 0, rest_start: 0, rest_end: 0 }
     }
 }

@@ -9,7 +9,7 @@ mod columns;
 pub mod functions;
 mod layout;
 mod lists;
-mod panels;
+pub mod panels;
 mod plan;
 mod term;
 mod tiers;

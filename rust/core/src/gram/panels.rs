@@ -1,86 +1,85 @@
 //! Computing every cell: a task is a panel of rows, which it takes across slabs of columns.
 //!
-//! Within a slab the panel goes tile by tile, so that its rows share the tile's bit columns in the
-//! cache, and then row by row, so that lists scatter into one row of sums.
+//! Within a slab, the panel first counts its bit columns. Then each row in turn gathers all its sums
+//! in one buffer that stays in the cache, finishes them, and goes to the sink.
 
 use std::ops::Range;
 
 use super::Gram;
-use super::bits::{Counters, TILE};
-use super::columns::sum_columns;
+use super::bits::TILE;
+use super::columns::{GroupSums, add_dense};
 use super::layout::LANES;
 use super::lists::add_lists;
 use super::plan::Plans;
 use crate::sink::{Sink, Tile};
 use crate::{Job, Result, memory, simd};
 
-fn knob(name: &str, default: usize) -> usize {
+pub fn knob(name: &str, default: usize) -> usize {
     std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }
 /// A panel stops growing at this many features, which bounds its plans and the time between checks.
-const PANEL_FEATURES: usize = 1 << 19;
-const PLAN_BYTES_PER_FEATURE: usize = 64;
+const PANEL_FEATURES: usize = 1 << 21;
+const PLAN_BYTES_PER_FEATURE: usize = 32;
+/// A slab narrows until the sums of a panel's groups take at most this many bytes.
+const SLAB_BYTES: usize = 16 << 20;
 /// Less work than this, in rough cycles, is not worth a second thread.
 const LEAST_WORK: usize = 1 << 19;
+/// Visits between checks for cancellation.
+const VISITS: usize = 256;
 
 pub fn fill(gram: &Gram, sink: &dyn Sink, job: &Job) -> Result<()> {
     let (height, width) = (gram.height(), gram.width());
-    // Sums of reals depend on which string is the row. A selection keeps to one row's own sums, so
-    // that equal columns tie.
-    let mirror = gram.square
-        && gram.symmetric
-        && !sink.wants_whole_rows()
-        && (sink.selection().is_none() || gram.is_exact())
-        && knob("MIRROR", 1) == 1;
-    let budget = job.working_memory() / job.threads();
-    let slab = knob("SLAB", 4096).min(width.next_multiple_of(LANES));
-    // The padding keeps the rows of a tile out of each other's cache sets.
-    let stride = slab + 8;
-    let buffers = gram.parts.len().min(2);
-    let panels = panels(
-        gram,
-        (budget / 2 / (buffers * stride * 8)).clamp(1, knob("PANEL", 256)),
-        budget / 2,
-        job,
-    );
-    let tallest = panels.iter().map(Range::len).max().unwrap_or(0);
-    let cells = |rows: &Range<usize>| (rows.len() * if mirror { rows.end } else { width }) as u64;
-    job.begin("pairs", panels.iter().map(cells).sum());
     if height == 0 || width == 0 {
         return Ok(());
     }
-    job.map_with(
-        panels.into_iter().rev(),
-        || None,
-        |worker, rows| {
-            let worker = match worker {
-                Some(worker) => worker,
-                None => worker.insert(Worker {
-                    gram,
-                    sink,
-                    job,
-                    mirror,
-                    stride,
-                    plans: gram.parts.iter().map(|_| Plans::default()).collect(),
-                    counters: Counters::new(),
-                    values: memory::zeroed(tallest * stride)?,
-                    sums: memory::zeroed((buffers - 1) * tallest * stride)?,
-                }),
-            };
-            for (plans, (layout, all_rows)) in worker.plans.iter_mut().zip(&gram.parts) {
-                // A feature of one string touches only the diagonal, which is known.
-                plans.make(layout, all_rows, rows.clone(), gram.square.into(), job)?;
-            }
-            let end = if mirror { rows.end } else { width };
-            (0..end)
-                .step_by(slab)
-                .try_for_each(|first| worker.slab(rows.clone(), first..end.min(first + slab)))
-        },
-    )
-    .map(drop)
+    let half = computes_half(gram, sink);
+    let budget = job.working_memory() / job.threads() / 2;
+    let panels = panels(gram, budget, job);
+    let end = |rows: &Range<usize>| if half { rows.end } else { width };
+    job.begin("pairs", panels.iter().map(|rows| (rows.len() * end(rows)) as u64).sum());
+    let worker = || Worker {
+        gram,
+        sink,
+        job,
+        half,
+        parts: gram.parts.iter().map(|_| Default::default()).collect(),
+        values: Vec::new(),
+        sums: Vec::new(),
+    };
+    job.map_with(panels.into_iter().rev(), worker, |worker, rows| {
+        let mut digits = 1;
+        for ((plans, _), (layout, all_rows)) in worker.parts.iter_mut().zip(&gram.parts) {
+            // A feature of one string touches only the diagonal, which is known.
+            plans.make(layout, all_rows, rows.clone(), gram.square.into(), job)?;
+            digits += plans.digits;
+        }
+        let (end, widest) =
+            (end(&rows), (budget.min(SLAB_BYTES) / digits).clamp(TILE, knob("SLAB", 16384)));
+        let slab = end.div_ceil(end.div_ceil(widest)).next_multiple_of(TILE);
+        (0..end)
+            .step_by(slab)
+            .try_for_each(|first| worker.slab(rows.clone(), first..end.min(first + slab)))
+    })?;
+    if half { sink.complete_symmetric(job) } else { Ok(()) }
 }
 
-fn panels(gram: &Gram, most_rows: usize, plan_budget: usize, job: &Job) -> Vec<Range<usize>> {
+/// Whether to compute only the cells up to the diagonal, and let the sink mirror them.
+fn computes_half(gram: &Gram, sink: &dyn Sink) -> bool {
+    if !gram.square || !gram.symmetric || sink.wants_whole_rows() {
+        return false;
+    }
+    match (sink.selection(), gram.is_exact()) {
+        // A sum of reals depends on which string is the row, and equal columns have to tie.
+        (Some(_), exact) => exact,
+        // Where pairs share next to nothing, computing a cell again is quicker than copying it.
+        (None, true) => {
+            gram.parts[0].0.hits > (gram.width() as f64).powi(2) * knob("MIRROR", 6) as f64 / 10.0
+        }
+        (None, false) => true,
+    }
+}
+
+fn panels(gram: &Gram, budget: usize, job: &Job) -> Vec<Range<usize>> {
     let height = gram.height();
     let features = |rows: Range<usize>| -> usize {
         gram.parts
@@ -88,15 +87,16 @@ fn panels(gram: &Gram, most_rows: usize, plan_budget: usize, job: &Job) -> Vec<R
             .map(|(_, all)| all.counts.offsets[rows.end] - all.counts.offsets[rows.start])
             .sum()
     };
-    let all_features = features(0..height);
-    let work = all_features
+    let work = features(0..height)
         .saturating_mul(30 + gram.width() / 64)
         .saturating_add(height.saturating_mul(gram.width()));
     // Several panels a thread even out their loads.
     let tasks =
         if job.threads() == 1 { 1 } else { (work / LEAST_WORK).clamp(1, 6 * job.threads()) };
-    let most_rows = most_rows.min(height.div_ceil(tasks));
-    let most_features = PANEL_FEATURES.min(plan_budget / PLAN_BYTES_PER_FEATURE);
+    let most_rows = (budget / (8 * TILE)).clamp(1, knob("PANEL", 512)).min(height.div_ceil(tasks));
+    // Only rows that share several tiles gain from a tall panel.
+    let useful = if gram.width() > TILE { PANEL_FEATURES } else { PANEL_FEATURES / 32 };
+    let most_features = useful.min(budget / PLAN_BYTES_PER_FEATURE);
     let mut panels = Vec::new();
     let mut start = 0;
     while start < height {
@@ -114,11 +114,9 @@ struct Worker<'a> {
     gram: &'a Gram<'a>,
     sink: &'a dyn Sink,
     job: &'a Job,
-    mirror: bool,
-    stride: usize,
-    plans: Vec<Plans<'a>>,
-    counters: Counters,
-    /// The slab: first the sums of the first part, in the end the values.
+    half: bool,
+    parts: Vec<(Plans<'a>, GroupSums)>,
+    /// One row of a slab: first the sums of the first part, in the end the values.
     values: Vec<f64>,
     /// The sums of each later part.
     sums: Vec<f64>,
@@ -126,104 +124,83 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     fn slab(&mut self, rows: Range<usize>, columns: Range<usize>) -> Result<()> {
-        for part in 0..self.plans.len() {
-            self.add_columns(part, columns.clone())?;
-            for row in rows.clone() {
-                self.finish_row(part, row - rows.start, row, columns.clone())?;
-            }
+        let lanes = columns.len().next_multiple_of(LANES);
+        if self.values.len() < lanes {
+            self.values = memory::zeroed(lanes)?;
+            self.sums = memory::zeroed(if self.parts.len() > 1 { lanes } else { 0 })?;
         }
-        if self.mirror {
-            self.put_mirror_image(rows.clone(), columns.clone())?;
+        for ((plans, groups), (layout, _)) in self.parts.iter_mut().zip(&self.gram.parts) {
+            groups.compute(layout, plans, &columns, self.job)?;
+        }
+        for (local, row) in rows.clone().enumerate() {
+            let end = if self.half { columns.end.min(row + 1) } else { columns.end };
+            if columns.start < end {
+                self.finish_row(local, row, columns.start..end)?;
+            }
+            if columns.len() > TILE {
+                self.job.check()?;
+            }
         }
         self.job.advance((rows.len() * columns.len()) as u64)
     }
 
-    fn add_columns(&mut self, part: usize, columns: Range<usize>) -> Result<()> {
-        let (layout, plans) = (self.gram.parts[part].0, &self.plans[part]);
-        let sums = if part == 0 { &mut self.values } else { &mut self.sums };
-        for first in columns.clone().step_by(TILE) {
-            let lanes = (columns.end - first).next_multiple_of(LANES).min(TILE);
-            for (row, sums) in plans.rows.iter().zip(sums.chunks_mut(self.stride)) {
-                if row.has_columns() {
-                    let sums = &mut sums[first - columns.start..][..lanes];
-                    simd::vectorised(
-                        #[inline(always)]
-                        || sum_columns(layout, plans, row, first, &mut self.counters, sums),
-                    );
-                }
-                if row.dense.len() > 1 << 10 {
-                    self.job.check()?;
-                }
-            }
-            self.job.check()?;
-        }
-        Ok(())
-    }
-
-    /// Adds a row's lists and finishes it, while it is in the cache.
-    fn finish_row(
-        &mut self,
-        part: usize,
-        local: usize,
-        row: usize,
-        mut columns: Range<usize>,
-    ) -> Result<()> {
-        if self.mirror {
-            columns.end = columns.end.min(row + 1);
-        }
-        if columns.is_empty() {
-            return Ok(());
-        }
-        let (gram, plans) = (self.gram, &mut self.plans[part]);
-        let span = local * self.stride..local * self.stride + columns.len();
-        let sums = &mut if part == 0 { &mut self.values } else { &mut self.sums }[span.clone()];
-        let plan = &plans.rows[local];
-        if !plan.has_columns() {
-            sums.fill(0.0);
-        }
-        for visits in plans.lists[plan.lists.clone()].chunks_mut(1 << 10) {
-            simd::vectorised(
-                #[inline(always)]
-                || add_lists(gram.parts[part].0, visits, &plan.scale, columns.start, sums),
-            );
-            if visits.len() > 1 << 6 {
-                self.job.check()?;
+    fn finish_row(&mut self, local: usize, row: usize, columns: Range<usize>) -> Result<()> {
+        let (gram, width) = (self.gram, columns.len());
+        for part in 0..self.parts.len() {
+            self.sum_part(part, local, &columns)?;
+            if part == 0 {
+                gram.finish.part(part, row, columns.clone(), &mut self.values[..width]);
+            } else {
+                gram.finish.part(part, row, columns.clone(), &mut self.sums[..width]);
+                self.values
+                    .iter_mut()
+                    .zip(&self.sums[..width])
+                    .for_each(|(value, share)| *value += share);
             }
         }
-        gram.finish.part(part, row, columns.clone(), sums);
-        let values = &mut self.values[span.clone()];
-        if part > 0 {
-            values.iter_mut().zip(&self.sums[span]).for_each(|(value, share)| *value += share);
-        }
-        if part + 1 < gram.parts.len() {
-            return Ok(());
-        }
+        let values = &mut self.values[..width];
         gram.finish.whole(row, columns.clone(), values);
         if gram.square && columns.contains(&row) {
             values[row - columns.start] = gram.finish.diagonal(row);
         }
-        self.sink.put(&Tile::new(row..row + 1, columns, values))
+        self.sink.put(&Tile::new(row..row + 1, columns.clone(), values))?;
+        if self.half {
+            self.sink.put_symmetric(&Tile::new(
+                row..row + 1,
+                columns.start..columns.end.min(row),
+                values,
+            ))?;
+        }
+        Ok(())
     }
 
-    /// Mirrors the cells left of the diagonal.
-    fn put_mirror_image(&self, rows: Range<usize>, columns: Range<usize>) -> Result<()> {
-        let put = |part_rows: Range<usize>, part_columns: Range<usize>| {
-            let part_columns =
-                part_columns.start.max(columns.start)..part_columns.end.min(columns.end);
-            if part_columns.is_empty() {
-                return Ok(());
+    fn sum_part(&mut self, part: usize, local: usize, columns: &Range<usize>) -> Result<()> {
+        let (layout, (plans, groups)) = (self.gram.parts[part].0, &mut self.parts[part]);
+        let sums = if part == 0 { &mut self.values } else { &mut self.sums };
+        let (sums, first) = (&mut sums[..columns.len().next_multiple_of(LANES)], columns.start);
+        let plan = &plans.rows[local];
+        simd::vectorised(
+            #[inline(always)]
+            || groups.write(layout, plans, plan, first, sums),
+        );
+        for visits in plans.dense[plan.dense.clone()].chunks(VISITS) {
+            simd::vectorised(
+                #[inline(always)]
+                || add_dense(layout, visits, plan, first, sums),
+            );
+            if visits.len() == VISITS {
+                self.job.check()?;
             }
-            let start =
-                (part_rows.start - rows.start) * self.stride + part_columns.start - columns.start;
-            let values = &self.values[start..];
-            self.sink.put_mirrored(&Tile {
-                rows: part_rows,
-                columns: part_columns,
-                values,
-                stride: self.stride,
-            })
-        };
-        put(rows.clone(), 0..rows.start)?;
-        rows.clone().try_for_each(|row| put(row..row + 1, rows.start..row))
+        }
+        for visits in plans.lists[plan.lists.clone()].chunks_mut(4 * VISITS) {
+            simd::vectorised(
+                #[inline(always)]
+                || add_lists(layout, visits, &plan.scale, first, &mut sums[..columns.len()]),
+            );
+            if visits.len() == 4 * VISITS {
+                self.job.check()?;
+            }
+        }
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Rows;
 use super::bits::{EMPTY, STEP};
-use super::layout::{Frequent, Layout, Place};
+use super::layout::{Layout, Place, Stored};
 use super::term::{Scale, Term};
 use super::tiers::Coding;
 use crate::sparse::{Entry, GRAIN};
@@ -21,8 +21,10 @@ pub struct Plans<'a> {
     pub bit_columns: Vec<u32>,
     pub dense: Vec<DenseVisit>,
     pub lists: Vec<ListVisit<'a>>,
+    /// The base-256 digits of all groups' sums.
+    pub digits: usize,
     // Scratch space for one row.
-    candidates: Vec<Candidates<'a>>,
+    candidates: Vec<Candidates>,
     candidates_by_key: HashMap<(u64, u32), usize>,
     by_level: Vec<Vec<u32>>,
 }
@@ -39,6 +41,8 @@ pub struct Group {
     pub runs: Range<usize>,
     /// The sum stays below `2^height`.
     pub height: usize,
+    /// Where its digits start among those of all groups.
+    pub first_digit: usize,
     pub weight: f64,
     /// The row's and the columns' count, if the worth is a scaled term of these and not `weight`.
     pub counts: Option<(u32, u32)>,
@@ -66,9 +70,9 @@ pub struct ListVisit<'a> {
 
 /// A row's features that could share groups.
 #[derive(Default)]
-struct Candidates<'a> {
+struct Candidates {
     key: (u64, u32),
-    features: Vec<(&'a Place, &'a Frequent, u32)>,
+    features: Vec<(Place, u32)>,
     hits: usize,
 }
 
@@ -82,6 +86,7 @@ impl<'a> Plans<'a> {
         ignored: u32,
         job: &Job,
     ) -> Result<()> {
+        self.digits = 0;
         self.rows.clear();
         self.groups.clear();
         self.runs.clear();
@@ -114,20 +119,23 @@ impl<'a> Plans<'a> {
                 job.check()?;
             }
             let Entry { index, count } = entries[at];
-            let (place, weight) = (&layout.places[index as usize], rows.weights.of(at, index));
-            match layout.frequent(place) {
-                None if place.len <= ignored => {}
-                None => self.lists.push(ListVisit { list: layout.list(place), count, weight }),
-                Some(&Frequent { levels: 0, column, .. }) => {
-                    memory::push(&mut self.dense, DenseVisit { column, count, weight })?;
+            let (place, weight) = (layout.places[index as usize], rows.weights.of(at, index));
+            match place.stored {
+                Stored::List if place.len <= ignored => {}
+                Stored::List => {
+                    self.lists.push(ListVisit { list: layout.list(place), count, weight })
                 }
-                Some(frequent) => {
+                Stored::Dense => memory::push(
+                    &mut self.dense,
+                    DenseVisit { column: place.column(), count, weight },
+                )?,
+                Stored::Bits => {
                     let key = (weight.to_bits(), count * by_count);
                     if used == 0 || self.candidates[current].key != key {
                         current = self.candidates_for(key, &mut used)?;
                     }
                     let candidates = &mut self.candidates[current];
-                    memory::push(&mut candidates.features, (place, frequent, count))?;
+                    memory::push(&mut candidates.features, (place, count))?;
                     candidates.hits += place.len as usize;
                 }
             }
@@ -168,22 +176,22 @@ impl<'a> Plans<'a> {
     }
 
     /// Plans features as bit columns if that pays for reading the counters, and else as lists.
-    fn plan_candidates(&mut self, layout: &'a Layout, candidates: &Candidates<'a>) -> Result<()> {
+    fn plan_candidates(&mut self, layout: &'a Layout, candidates: &Candidates) -> Result<()> {
         let (costs, weight) = (&layout.costs, f64::from_bits(candidates.key.0));
         let classes = costs.coding == Coding::Classes;
         let most_levels =
-            || candidates.features.iter().map(|(_, f, _)| f.levels).max().unwrap_or(0);
+            || candidates.features.iter().map(|(place, _)| place.levels).max().unwrap_or(0);
         let groups = if classes { f64::from(most_levels()) } else { 1.0 };
         if candidates.hits as f64 * costs.hit < groups * costs.group * layout.strings as f64 {
-            let visit = |&(place, _, count)| ListVisit { list: layout.list(place), count, weight };
+            let visit = |&(place, count)| ListVisit { list: layout.list(place), count, weight };
             self.lists.extend(candidates.features.iter().map(visit));
             return Ok(());
         }
 
         self.by_level.resize_with(64, Vec::new);
         let mut top = 0;
-        for &(_, frequent, count) in &candidates.features {
-            let (first, levels) = (frequent.column, frequent.levels);
+        for &(place, count) in &candidates.features {
+            let (first, levels) = (place.column(), u32::from(place.levels));
             let mut count_for_rest = count;
             if costs.coding == Coding::Unary {
                 let columns = &mut self.by_level[0];
@@ -207,10 +215,12 @@ impl<'a> Plans<'a> {
                     shifts &= shifts - 1;
                 }
             }
-            if count_for_rest > 0
-                && let list @ [_, ..] = layout.rest(frequent)
-            {
-                self.lists.push(ListVisit { list, count: count_for_rest, weight });
+            if count_for_rest > 0 && place.has_rest {
+                self.lists.push(ListVisit {
+                    list: layout.rest(place),
+                    count: count_for_rest,
+                    weight,
+                });
             }
         }
         if !classes {
@@ -250,16 +260,11 @@ impl<'a> Plans<'a> {
                 )?;
             }
         }
-        let height = most.ilog2() as usize + 1;
+        let (height, first_digit) = (most.ilog2() as usize + 1, self.digits);
+        self.digits += height.div_ceil(8);
         memory::push(
             &mut self.groups,
-            Group { runs: first_run..self.runs.len(), height, weight, counts },
+            Group { runs: first_run..self.runs.len(), height, first_digit, weight, counts },
         )
-    }
-}
-
-impl RowPlan {
-    pub fn has_columns(&self) -> bool {
-        !(self.groups.is_empty() && self.dense.is_empty())
     }
 }

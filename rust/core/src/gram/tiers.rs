@@ -70,7 +70,7 @@ pub struct Costs {
     pub group: f64,
     /// One string of a dense column.
     lane: f64,
-    most_classes: usize,
+    pub most_classes: usize,
     strings: usize,
 }
 

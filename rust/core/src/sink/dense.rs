@@ -1,7 +1,7 @@
 use std::sync::Mutex;
 
-use super::{BAND, Sink, Tile, bands};
-use crate::{Result, simd};
+use super::{BAND, Sink, Tile, bands, mirror};
+use crate::{Job, Result, memory, simd};
 
 /// An element type of results.
 pub trait Float: bytemuck::Pod + Send + Sync {
@@ -72,6 +72,17 @@ impl<T: Float> Sink for Dense<'_, T> {
             }
         }
         Ok(())
+    }
+
+    fn put_symmetric(&self, _: &Tile) -> Result<()> {
+        Ok(())
+    }
+
+    fn complete_symmetric(&self, job: &Job) -> Result<()> {
+        let mut bands: Vec<_> = self.bands.iter().map(|band| band.lock().unwrap()).collect();
+        let mut rows = memory::with_capacity(self.width)?;
+        rows.extend(bands.iter_mut().flat_map(|band| band.chunks_mut(self.width)));
+        mirror::lower_to_upper(rows, job)
     }
 
     fn wants_whole_rows(&self) -> bool {

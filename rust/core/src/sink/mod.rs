@@ -1,6 +1,7 @@
 //! Where the cells of a matrix go: into a dense array, or through a filter that keeps the best.
 
 mod dense;
+mod mirror;
 mod selection;
 
 pub use dense::{Dense, Float};
@@ -8,7 +9,7 @@ pub use selection::{Keep, Selected, Selection};
 
 use std::ops::Range;
 
-use crate::Result;
+use crate::{Job, Result};
 
 /// A rectangle of a matrix.
 #[derive(Debug, Clone)]
@@ -38,6 +39,17 @@ pub trait Sink: Sync {
 
     /// Takes the transpose of `tile`, as the other half of a symmetric matrix.
     fn put_mirrored(&self, tile: &Tile) -> Result<()>;
+
+    /// Like [`put_mirrored`](Self::put_mirrored), for a tile below the diagonal that was also
+    /// [`put`](Self::put). The sink may wait for [`complete_symmetric`](Self::complete_symmetric).
+    fn put_symmetric(&self, tile: &Tile) -> Result<()> {
+        self.put_mirrored(tile)
+    }
+
+    /// Ends a matrix all of whose cells below the diagonal went to [`put_symmetric`](Self::put_symmetric).
+    fn complete_symmetric(&self, _job: &Job) -> Result<()> {
+        Ok(())
+    }
 
     /// Whether scattered writes are so dear, as on disk, that both halves should be computed.
     fn wants_whole_rows(&self) -> bool {
