@@ -4,6 +4,7 @@ import codecs
 import os
 import sys
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -12,9 +13,7 @@ from gramian import _checks
 from gramian._job import warn
 from gramian._reading._bytes import even_line_ends
 from gramian._reading._folder import read_bytes, read_path
-from gramian._reading._records import FORMATS, Column, Options, Records, some
-
-MAX_BYTES = 2**30
+from gramian._reading._records import FORMATS, MAX_BYTES, Column, Options, Records, some
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,16 +112,26 @@ def read(
     options = Options(
         format, text, label, name, header, separator, quoted, encoding, max_bytes=max_bytes
     )
-    records = read_records(path, options, lowercase, collapse_whitespace)
-    numbers = [str(number) for number in range(1, len(records.texts) + 1)]
-    return Corpus(records.texts, records.labels, records.names or numbers)
-
-
-def read_records(path: Any, options: Options, lowercase: bool, collapse: bool) -> Records:
-    """`read`, but keeping what the command line wants to know of the source."""
-    _check(options)
     _checks.flag("lowercase", lowercase)
-    _checks.flag("collapse_whitespace", collapse)
+    _checks.flag("collapse_whitespace", collapse_whitespace)
+    records = read_records(path, options)
+    texts = evened(records.texts, lowercase, collapse_whitespace)
+    numbers = [str(number) for number in range(1, len(records.texts) + 1)]
+    return Corpus(texts, records.labels, records.names or numbers)
+
+
+def evened(texts: Iterable[str], lowercase: bool, collapse_whitespace: bool) -> list[str]:
+    texts = map(even_line_ends, texts)
+    if lowercase:
+        texts = map(str.lower, texts)
+    if collapse_whitespace:
+        texts = (" ".join(text.split()) for text in texts)
+    return [unicodedata.normalize("NFC", text) for text in texts]
+
+
+def read_records(path: Any, options: Options) -> Records:
+    """The texts as they were found, with tidy labels and names."""
+    _check(options)
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"path is a {type(path).__name__}. Pass a path, or '-' for standard input.")
     if path == "":
@@ -135,12 +144,6 @@ def read_records(path: Any, options: Options, lowercase: bool, collapse: bool) -
         records = read_path(Path(os.path.expanduser(path)), options)
     if not records.texts:
         raise ValueError(f"{where} holds no texts.")
-    texts = (even_line_ends(text) for text in records.texts)
-    if lowercase:
-        texts = (text.lower() for text in texts)
-    if collapse:
-        texts = (" ".join(text.split()) for text in texts)
-    records.texts = [unicodedata.normalize("NFC", text) for text in texts]
     if records.names:
         names = _tidied(records.names)
         records.names = [name or str(number) for number, name in enumerate(names, 1)]

@@ -8,19 +8,20 @@ from typing import TypeAlias
 Column: TypeAlias = str | int | None
 
 FORMATS = ("lines", "document", "csv", "tsv", "jsonl", "fasta")
+MAX_BYTES = 2**30
 
 
 @dataclass
 class Options:
-    format: str | None
-    text: Column
-    label: Column
-    name: Column
-    header: bool | None
-    separator: str | None
-    quoted: bool | None
-    encoding: str
-    max_bytes: int
+    format: str | None = None
+    text: Column = None
+    label: Column = None
+    name: Column = None
+    header: bool | None = None
+    separator: str | None = None
+    quoted: bool | None = None
+    encoding: str = "utf-8"
+    max_bytes: int = MAX_BYTES
     expanded: int = 0
 
     def expand(self, size: int, where: str) -> None:

@@ -1,0 +1,104 @@
+"""What goes to standard error, and what signals do."""
+
+import io
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import click
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+_held: list[str] = []
+_KEYWORD = re.compile(r"(?<![\w'/=-])([a-z][a-z_]*)=(True|False|'[^']*'|\(.*?\)|-?\d[\d.]*(?<!\.))")
+_FLAGS = {"n_jobs": "--jobs", "n_components": "--nystroem", "random_state": "--seed"}
+
+
+def use_utf8() -> None:
+    """Data is UTF-8 wherever it is sent, as the files that we read are."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing that a terminal would act on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
+
+
+@contextmanager
+def notes() -> Iterator[None]:
+    """Off a terminal, notes wait for success, so that a failure is one line."""
+    _held.clear()
+    yield
+    for message in _held:
+        click.echo(message, err=True)
+
+
+def note(message: str) -> None:
+    line = printable(_as_options(message))
+    if sys.stderr.isatty():
+        tqdm.write(line, sys.stderr)
+    elif line not in _held:
+        _held.append(line)
+
+
+def fail(message: str, status: int = 1) -> int:
+    click.echo(f"Error: {printable(_as_options(message))}", err=True)
+    return status
+
+
+def _as_options(message: str) -> str:
+    """The library's `encoding='cp1252'` as the command line spells it."""
+    return _KEYWORD.sub(_as_option, message)
+
+
+def _as_option(keyword: re.Match[str]) -> str:
+    name, value = keyword.groups()
+    before = keyword.string[: keyword.start()]
+    if before.count("(") > before.count(")"):
+        return keyword[0]
+    flag = _FLAGS.get(name, f"-{name}" if name in ("n", "k") else f"--{name.replace('_', '-')}")
+    if value in ("True", "False"):
+        return flag if value == "True" else f"--no-{flag[2:]}"
+    if value.startswith("("):
+        return f"{flag} {value[1:-1].replace(', ', '-').replace('None', '')}"
+    is_word = re.fullmatch(r"'[\w-]+'", value)
+    return f"{flag} {value[1:-1] if is_word else value}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def progress(steps: Iterable[T], title: str) -> Iterable[T]:
+    return tqdm(steps, title, leave=False, disable=None, delay=1)
+
+
+@contextmanager
+def handling(handler: Callable[[int, Any], Any] | signal.Handlers, *names: str) -> Iterator[None]:
+    """Handle the named signals so for a while, unless they are being ignored, as under nohup."""
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, handler) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
+
+
+@contextmanager
+def solving(title: str) -> Iterator[None]:
+    """Around LAPACK and LIBSVM, which never look for Ctrl-C: let it end the process at once.
+
+    No output file may be open meanwhile.
+    """
+    with (
+        handling(signal.SIG_DFL, "SIGINT", "SIGTERM", "SIGHUP"),
+        tqdm(desc=title, bar_format="{desc} ...", leave=False, disable=None),
+    ):
+        yield

@@ -1,0 +1,18 @@
+"""Pictures of matrices and embeddings. Each function takes an `ax` and returns it.
+
+This module needs Matplotlib, which comes with the ``plot`` extra.
+"""
+
+try:
+    import matplotlib  # noqa: F401
+except ImportError as error:
+    raise ImportError(
+        'Pictures need Matplotlib. Run pip install matplotlib, or pip install ".[plot]" in '
+        "gramian's source folder."
+    ) from error
+
+from gramian.plot._dendrogram import dendrogram
+from gramian.plot._embedding import embedding
+from gramian.plot._matrix import matrix
+
+__all__ = ["dendrogram", "embedding", "matrix"]

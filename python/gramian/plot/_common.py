@@ -1,0 +1,85 @@
+"""What the pictures share: their input checks, colours and text."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike, NDArray
+
+# Names and labels are the user's text, never TeX.
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+GREY = "#8a8a8a"
+INK = "#222222"
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#b5508f", "#c28a00", "#5e3c99", "#2a9fc9", "#8c510a"),
+    *("#6b8e23", "#c1121f", "#1b3a5c"),
+)
+_MARKERS = "os^DvP<X>h"
+_LONGEST_TEXT = 32
+_LONGEST_LEGEND = 40
+
+
+def new_axes(width: float, height: float) -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def as_matrix(name: str, values: ArrayLike) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.ndim != 2 or not array.size or array.dtype.kind not in "fiub":
+        raise ValueError(
+            f"{name} must be a 2-D array of numbers that is not empty, but has shape "
+            f"{array.shape} and dtype {array.dtype}. For strings X and a measure m, pass m(X)."
+        )
+    if not np.isfinite([array.min(), array.max()]).all():
+        raise ValueError(f"{name} holds NaN or infinity.")
+    return array
+
+
+def as_texts(name: str, values: Iterable[object] | None, count: int) -> list[str] | None:
+    if values is None:
+        return None
+    texts = ["" if value is None else str(value) for value in values]
+    if len(texts) != count:
+        raise ValueError(f"{name} has {len(texts):,} entries, but needs {count:,}, one a string.")
+    return texts
+
+
+def shortened(text: str) -> str:
+    line = "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split()))
+    return line if len(line) <= _LONGEST_TEXT else f"{line[: _LONGEST_TEXT - 1]}…"
+
+
+def is_similarity(square: NDArray[Any]) -> bool:
+    """Whether strings score more with themselves than with the others."""
+    return bool(square.diagonal().mean() >= square.mean())
+
+
+def styles(labels: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """A colour and a marker for each label; 110 labels pass before a pair comes again."""
+    pairs = zip(cycle(_COLOURS), cycle(_MARKERS))
+    return dict(zip(sorted(set(labels) - {""}), pairs, strict=False)) | {"": (GREY, "o")}
+
+
+def add_legend(ax: Axes, entries: Sequence[tuple[str, str, str]]) -> None:
+    """A legend beside the axes, of (text, colour, marker), unless it would swamp them."""
+    if not 0 < len(entries) <= _LONGEST_LEGEND:
+        return
+    handles = [Line2D([], [], color=colour, marker=marker, ls="") for _, colour, marker in entries]
+    # The texts are set afterwards because a legend drops those that start with "_".
+    legend = ax.legend(
+        handles,
+        ["?"] * len(handles),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        handletextpad=0.2,
+        frameon=False,
+        fontsize=9 if len(entries) <= 25 else 7,
+    )
+    for text, (words, _, _) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=shortened(words), **PLAIN)
