@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian._copies import WORTH_LOOKING, Copies
 from gramian._measure import Measure
+from gramian._outputs import Query, Selected
 from gramian._types import String
 
 
@@ -48,6 +50,17 @@ class CoreMeasure(Measure):
 
     def _index(self, columns: _core.Strings, job: _core.Job) -> _core.Index:
         return self._built().index(columns, job)
+
+    def _selected(self, rows: _core.Strings | None, query: Query, job: _core.Job) -> Selected:
+        width = len(self.strings_)
+        if (
+            query.k is not None
+            and min(width, width if rows is None else len(rows)) >= WORTH_LOOKING
+        ):
+            copies = Copies(self.strings_, query.k)
+            if copies.are_many:
+                return copies.nearest(self._taught(job), rows, query, self.is_kernel, job)
+        return super()._selected(rows, query, job)
 
     def _pair(self, s: String, t: String, job: _core.Job) -> float:
         return self._taught(job).pair(s, t, job)

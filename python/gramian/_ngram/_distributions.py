@@ -69,7 +69,7 @@ class JensenTsallis(NgramSum):
         q = _checks.number("q", self.q)
         if not 0 <= q <= 2:
             raise ValueError(
-                f"q={self.q!r} must be from 0 to 2: only there is the kernel positive semi-definite."
+                f"q={self.q!r} must be from 0 to 2, where the kernel is positive semi-definite."
             )
         return _tsallis(self.weighting), q
 

@@ -9,6 +9,7 @@ mod columns;
 pub mod functions;
 mod layout;
 mod lists;
+mod neighbours;
 pub mod panels;
 mod plan;
 mod term;
@@ -68,6 +69,17 @@ pub trait Finish: Sync {
 
     /// The value of a row with itself, when the rows are the columns.
     fn diagonal(&self, row: usize) -> f64;
+
+    /// The value of one cell from the sum of each part.
+    fn cell(&self, row: usize, column: usize, sums: &mut dyn Iterator<Item = f64>) -> f64;
+
+    /// The value of `row` with every column that it shares nothing with, if that is one value.
+    /// No other can be worse.
+    fn unshared(&self, row: usize) -> Option<f64>;
+
+    /// For a kernel of one part: a factor of the row and one of each column, whose product with
+    /// the sum is at least the value.
+    fn screen(&self, row: usize) -> Option<(f64, &[f64])>;
 }
 
 /// A matrix to compute.
@@ -78,11 +90,27 @@ pub struct Gram<'a> {
     pub square: bool,
     /// Whether the measure is symmetric.
     pub symmetric: bool,
+    /// Whether most rows have one value for all columns that they share nothing with.
+    pub sparse: bool,
 }
 
 impl Gram<'_> {
     pub fn fill(&self, sink: &dyn Sink, job: &Job) -> Result<()> {
-        panels::fill(self, sink, job)
+        match sink.selection() {
+            _ if self.height() == 0 || self.width() == 0 => Ok(()),
+            Some(selection) if self.sparse && neighbours::is_suited(self) => {
+                neighbours::select(self, selection, job)
+            }
+            _ => panels::fill(self, sink, job),
+        }
+    }
+
+    /// Turns the added-up parts of some cells of a row into their values.
+    fn complete(&self, row: usize, columns: &Range<usize>, values: &mut [f64]) {
+        self.finish.whole(row, columns.clone(), values);
+        if self.square && columns.contains(&row) {
+            values[row - columns.start] = self.finish.diagonal(row);
+        }
     }
 
     fn height(&self) -> usize {

@@ -28,10 +28,7 @@ const LEAST_WORK: usize = 1 << 19;
 const VISITS: usize = 256;
 
 pub fn fill(gram: &Gram, sink: &dyn Sink, job: &Job) -> Result<()> {
-    let (height, width) = (gram.height(), gram.width());
-    if height == 0 || width == 0 {
-        return Ok(());
-    }
+    let width = gram.width();
     let half = computes_half(gram, sink);
     let budget = job.working_memory() / job.threads() / 2;
     let panels = panels(gram, budget, job);
@@ -159,10 +156,7 @@ impl Worker<'_> {
             }
         }
         let values = &mut self.values[..width];
-        gram.finish.whole(row, columns.clone(), values);
-        if gram.square && columns.contains(&row) {
-            values[row - columns.start] = gram.finish.diagonal(row);
-        }
+        gram.complete(row, &columns, values);
         self.sink.put(&Tile::new(row..row + 1, columns.clone(), values))?;
         if self.half {
             self.sink.put_symmetric(&Tile::new(

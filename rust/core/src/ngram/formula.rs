@@ -106,11 +106,6 @@ impl Sides {
             field(|s| s.offset)?,
         ]))
     }
-
-    pub fn get(&self, column: usize) -> Side {
-        let [total, shift, factor, offset] = self.0.each_ref().map(|field| field[column]);
-        Side { total, shift, factor, offset }
-    }
 }
 
 /// A formula with its tables.

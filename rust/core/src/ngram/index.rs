@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::dictionary::Dictionary;
 use super::formula::Sides;
-use super::profile::Profile;
+use super::profile::{Part, Profile};
 use super::{Formula, NgramMeasure, cosine, inverse_norm};
 use crate::gram::{Finish, Gram, Layout};
 use crate::sink::Sink;
@@ -44,8 +44,9 @@ impl NgramIndex {
             Finisher { index: self, rows, inverse_norms: inverse_norms(&self.measure, rows)? };
         let parts =
             self.layouts.iter().zip(&rows.parts).map(|(layout, part)| (layout, part.rows()));
-        let symmetric = self.measure.recipe.formula.is_symmetric();
-        Gram { parts: parts.collect(), finish: &finish, square, symmetric }.fill(sink, job)
+        let formula = self.measure.recipe.formula;
+        let (symmetric, sparse) = (formula.is_symmetric(), formula.prior().is_none());
+        Gram { parts: parts.collect(), finish: &finish, square, symmetric, sparse }.fill(sink, job)
     }
 }
 
@@ -101,5 +102,40 @@ impl Finish for Finisher<'_> {
     fn diagonal(&self, row: usize) -> f64 {
         let own = self.rows.own_values[row];
         if self.index.measure.normalize { f64::from(u8::from(own > 0.0)) } else { own }
+    }
+
+    fn cell(&self, row: usize, column: usize, sums: &mut dyn Iterator<Item = f64>) -> f64 {
+        let recipe = &self.index.measure.recipe;
+        let share = |((rows, columns), sum): ((&Part, &Part), f64)| {
+            recipe.value(rows.weight, rows.sides[row].0, columns.sides[column].1, sum)
+        };
+        let value = match recipe.formula.is_count_kernel() {
+            true => self.rows.parts[0].weight * sums.sum::<f64>(),
+            false => {
+                self.rows.parts.iter().zip(&self.index.profile.parts).zip(sums).map(share).sum()
+            }
+        };
+        self.inverse_norms
+            .get(row)
+            .map_or(value, |&own| cosine(value, own, self.index.inverse_norms[column]))
+    }
+
+    fn unshared(&self, row: usize) -> Option<f64> {
+        let recipe = &self.index.measure.recipe;
+        // These tell a column without n-grams from the others, if the row has none either.
+        let tells_empty =
+            recipe.formula.is_divergence() || matches!(recipe.formula, Formula::Heat { .. });
+        let varies =
+            tells_empty && self.rows.parts.iter().any(|part| part.sides[row].0.total == 0.0);
+        (!varies).then(|| self.cell(row, 0, &mut self.rows.parts.iter().map(|_| 0.0)))
+    }
+
+    fn screen(&self, row: usize) -> Option<(f64, &[f64])> {
+        let own = self
+            .inverse_norms
+            .get(row)
+            .filter(|_| self.index.measure.recipe.formula.is_count_kernel())?;
+        // A little more, to cover rounding.
+        Some((own * (1.0 + 1e-12), &self.index.inverse_norms))
     }
 }

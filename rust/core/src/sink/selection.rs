@@ -75,8 +75,13 @@ impl Selection {
         self.keep
     }
 
-    pub fn skips_diagonal(&self) -> bool {
-        self.skip_diagonal
+    /// No value of a kernel below this can still be kept in `row`.
+    pub fn bar(&self, row: usize) -> f64 {
+        self.bands[row / BAND].lock().unwrap().bars[row % BAND]
+    }
+
+    pub fn could_keep(&self, row: usize, value: f64) -> bool {
+        value * self.sign >= self.bar(row)
     }
 
     fn score(&self, value: f64) -> f64 {
@@ -118,7 +123,7 @@ impl Selection {
         Ok(())
     }
 
-    /// Takes some cells of one row. The producer vouches that the others could not be kept.
+    /// Takes some cells of one row. A producer may leave out those that could not be kept.
     pub fn put_cells(&self, row: usize, cells: impl Iterator<Item = (usize, f64)>) -> Result<()> {
         let mut band = self.bands[row / BAND].lock().unwrap();
         for (column, value) in cells {

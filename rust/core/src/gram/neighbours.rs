@@ -1,0 +1,207 @@
+//! Selecting the best cells where most pairs share nothing, in time that follows those that do.
+//!
+//! A row scatters its lists into sums, and walks them again to collect the sums and zero them. All
+//! other cells have one value, the worst, so only the first few of them could be kept.
+
+use std::ops::Range;
+
+use super::Gram;
+use super::lists::add_lists;
+use super::plan::ListVisit;
+use crate::sink::{Keep, Selection, Sink, Tile};
+use crate::sparse::Entry;
+use crate::{Job, Result, memory, simd, split_evenly};
+
+/// Above this many shared features a pair, computing every cell is quicker.
+const MOST_HITS_A_PAIR: f64 = 0.12;
+/// The sums of this many columns stay in the second-level cache.
+const SLAB: usize = 1 << 14;
+/// Candidates wait for the sink in batches of this many, and each batch raises the bar.
+const BATCH: usize = 8;
+
+pub fn is_suited(gram: &Gram) -> bool {
+    let hits: f64 = gram.parts.iter().map(|(layout, _)| layout.hits).sum();
+    hits < MOST_HITS_A_PAIR * (gram.width() as f64).powi(2)
+}
+
+pub fn select(gram: &Gram, selection: &Selection, job: &Job) -> Result<()> {
+    job.begin("pairs", gram.height() as u64);
+    let runs = split_evenly(&gram.parts[0].1.counts.offsets, usize::MAX, 1 << 11);
+    let slab = SLAB.min(gram.width());
+    job.map_with(
+        runs,
+        || None,
+        |worker, rows| {
+            let worker = match worker {
+                Some(worker) => worker,
+                None => worker.insert(Worker {
+                    gram,
+                    selection,
+                    job,
+                    sums: gram.parts.iter().map(|_| memory::zeroed(slab)).collect::<Result<_>>()?,
+                    visits: gram.parts.iter().map(|_| Vec::new()).collect(),
+                    walked: Vec::new(),
+                    candidates: Vec::with_capacity(BATCH),
+                }),
+            };
+            rows.clone().try_for_each(|row| worker.row(row))?;
+            job.advance(rows.len() as u64)
+        },
+    )
+    .map(drop)
+}
+
+struct Worker<'a> {
+    gram: &'a Gram<'a>,
+    selection: &'a Selection,
+    job: &'a Job,
+    /// One slab for each part, all zero between slabs.
+    sums: Vec<Vec<f64>>,
+    visits: Vec<Vec<ListVisit<'a>>>,
+    /// The pieces of lists that lay in the current slab.
+    walked: Vec<&'a [Entry]>,
+    candidates: Vec<(usize, f64)>,
+}
+
+impl Worker<'_> {
+    fn row(&mut self, row: usize) -> Result<()> {
+        let gram = self.gram;
+        for (visits, (layout, rows)) in self.visits.iter_mut().zip(&gram.parts) {
+            visits.clear();
+            memory::reserve(visits, rows.counts.range(row).len())?;
+            for (at, &Entry { index, count }) in rows.counts.range(row).zip(rows.counts.list(row)) {
+                let list = layout.list(layout.places[index as usize]);
+                visits.push(ListVisit { list, count, weight: rows.weights.of(at, index) });
+            }
+            // Good candidates share rare features, and finding them early raises the bar.
+            visits.sort_by_key(|visit| (visit.count, visit.list.len()));
+        }
+        // The columns that are finished whether they share anything or not.
+        let forced = match (gram.finish.unshared(row), self.selection.keep()) {
+            (Some(_), Keep::Best(k)) => k + 1,
+            (Some(worst), Keep::Within(_)) if !self.selection.could_keep(row, worst) => 0,
+            _ => gram.width(),
+        };
+        for first in (0..gram.width()).step_by(SLAB) {
+            let columns = first..gram.width().min(first + SLAB);
+            self.scatter(row, &columns)?;
+            if first < forced {
+                self.put_run(row, first..forced.min(columns.end))?;
+            }
+            self.collect(row, columns)?;
+        }
+        if gram.square && row >= forced {
+            self.candidates.push((row, gram.finish.diagonal(row)));
+        }
+        self.selection.put_cells(row, self.candidates.drain(..))?;
+        self.job.check()
+    }
+
+    fn scatter(&mut self, row: usize, columns: &Range<usize>) -> Result<()> {
+        self.walked.clear();
+        for ((visits, sums), (layout, rows)) in
+            self.visits.iter_mut().zip(&mut self.sums).zip(&self.gram.parts)
+        {
+            memory::reserve(&mut self.walked, visits.len())?;
+            for visits in visits.chunks_mut(1 << 10) {
+                let start = self.walked.len();
+                self.walked.extend(visits.iter().map(|visit| visit.list));
+                simd::vectorised(
+                    #[inline(always)]
+                    || {
+                        add_lists(
+                            layout,
+                            visits,
+                            &rows.scale(row),
+                            columns.start,
+                            &mut sums[..columns.len()],
+                        )
+                    },
+                );
+                for (list, visit) in self.walked[start..].iter_mut().zip(&*visits) {
+                    *list = &list[..list.len() - visit.list.len()];
+                }
+                if start > 0 {
+                    self.job.check()?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Finishes the first columns of the slab.
+    fn put_run(&mut self, row: usize, columns: Range<usize>) -> Result<()> {
+        let (values, later) = self.sums.split_first_mut().expect("at least one part");
+        let values = &mut values[..columns.len()];
+        self.gram.finish.part(0, row, columns.clone(), values);
+        for (part, sums) in (1..).zip(later) {
+            self.gram.finish.part(part, row, columns.clone(), &mut sums[..columns.len()]);
+            values.iter_mut().zip(sums).for_each(|(value, share)| *value += std::mem::take(share));
+        }
+        self.gram.complete(row, &columns, values);
+        self.selection.put(&Tile::new(row..row + 1, columns, values))?;
+        values.fill(0.0);
+        Ok(())
+    }
+
+    fn collect(&mut self, row: usize, columns: Range<usize>) -> Result<()> {
+        let finish = self.gram.finish;
+        let screen = finish.screen(row);
+        let least = |selection: &Selection| {
+            screen.map_or(0.0, |(own, _)| selection.bar(row) / own).max(f64::MIN_POSITIVE)
+        };
+        let mut least_product = least(self.selection);
+        for walked in 0..self.walked.len() {
+            let mut entries = self.walked[walked].iter();
+            loop {
+                let found = match screen {
+                    Some((_, factors)) => next_above(
+                        &mut entries,
+                        &mut self.sums[0],
+                        &factors[columns.clone()],
+                        columns.start,
+                        least_product,
+                    ),
+                    None => entries.find(|e| {
+                        self.sums.iter().any(|sums| sums[e.index as usize - columns.start] != 0.0)
+                    }),
+                };
+                let Some(entry) = found else { break };
+                let column = entry.index as usize;
+                let mut sums = self
+                    .sums
+                    .iter_mut()
+                    .map(|sums| std::mem::take(&mut sums[column - columns.start]));
+                let value = finish.cell(row, column, &mut sums);
+                if !(self.gram.square && column == row) {
+                    self.candidates.push((column, value));
+                }
+                if self.candidates.len() == BATCH {
+                    self.selection.put_cells(row, self.candidates.drain(..))?;
+                    least_product = least(self.selection);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The next entry whose sum times its factor reaches `least`. The sums before it are zeroed.
+#[inline(never)]
+fn next_above<'a>(
+    entries: &mut std::slice::Iter<'a, Entry>,
+    sums: &mut [f64],
+    factors: &[f64],
+    first: usize,
+    least: f64,
+) -> Option<&'a Entry> {
+    let sums = &mut sums[..factors.len()];
+    entries.find(|entry| {
+        let at = entry.index as usize - first;
+        let reaches = sums[at] * factors[at] >= least;
+        if !reaches {
+            sums[at] = 0.0;
+        }
+        reaches
+    })
+}
