@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 import click
+import numpy as np
 from sklearn.decomposition import KernelPCA
 from sklearn.pipeline import make_pipeline
 
 import gramian
-from gramian._cli._messages import printable
 from gramian._cli._output import aligned, plotting, save_picture
 
 # fmt: off
@@ -26,8 +26,11 @@ NAMES = (
 # fmt: on
 _FAMILIES = ("Bouvier", "Flanders", "Lovejoy", "Simpson", "Skinner", "van Houten", "Wiggum")
 _LABELS = [next((f for f in _FAMILIES if name.startswith(f.lower())), "") for name in NAMES]
-_UNSEEN = ("simpson abe", "maude flanders", "van houten kirk", "wiggum sarah", "jessica lovejoy")
-_FIGURES = ("matrix.png", "embedding.png", "dendrogram.png")
+_UNSEEN = (
+    *("bouvier jacqueline", "flanders maude", "lovejoy jessica", "simpson abe"),
+    *("skinner sheldon", "van houten kirk", "wiggum sarah"),
+)
+_FIGURES = ("matrix.png", "embedding.png", "families.png", "dendrogram.png")
 _SHADES = " .:o#"
 
 
@@ -81,19 +84,27 @@ def demo(names: tuple[str, ...], output: Path | None, force: bool) -> None:
     folder = output or Path(tempfile.mkdtemp(prefix="gramian-demo-"))
     folder.mkdir(parents=True, exist_ok=True)
     _draw(folder, unseen)
-    click.echo(f"The figures are in {printable(str(folder))}: {', '.join(_FIGURES)}.")
 
 
 def _draw(folder: Path, unseen: list[str]) -> None:
     plot = plotting()
     matrix = gramian.Intersection(n=2, normalize=True)(NAMES)
-    pca = make_pipeline(gramian.Intersection(n=2), KernelPCA(2, kernel="precomputed"))
-    points = pca.fit_transform(NAMES)
+    # A plane has room for three families. Seven components, fanned out, show all seven.
+    angles = np.linspace(0, 2 * np.pi, len(_FAMILIES), endpoint=False)
+    fan = np.column_stack([np.cos(angles), np.sin(angles)])
+    maps = []
+    for kernel, directions in (
+        (gramian.Intersection(n=2), np.eye(2)),
+        (gramian.Intersection(n=(2, 3), normalize=True), fan),
+    ):
+        pca = make_pipeline(kernel, KernelPCA(len(directions), kernel="precomputed"))
+        points, new = pca.fit_transform(NAMES) @ directions, pca.transform(unseen) @ directions
+        maps.append(plot.embedding(points, _LABELS, NAMES, new=new, new_names=unseen))
+    maps[1].set(xlabel="", ylabel="", xticks=[], yticks=[])
     pictures = {
         "Shared pairs of letters: seven families": plot.matrix(matrix, _LABELS, NAMES),
-        "Kernel PCA of 36 names, and where unseen names land": plot.embedding(
-            points, _LABELS, NAMES, new=pca.transform(unseen), new_names=unseen
-        ),
+        "Kernel PCA of 36 names, and where unseen names land": maps[0],
+        "Seven kernel PCA components, fanned out: unseen names land with their families": maps[1],
         "The names as a tree": plot.dendrogram(matrix, _LABELS, NAMES),
     }
     for file, (title, ax) in zip(_FIGURES, pictures.items(), strict=True):

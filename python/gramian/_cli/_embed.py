@@ -87,8 +87,11 @@ def embed(
             output, ["name", "label", "set", *(f"pc{i + 1}" for i in range(components))], rows
         )
     if plot:
-        stars = {"new": coordinates[len(known) :], "new_names": unseen.names} if unseen else {}
-        ax = plotting().embedding(parts[0], known.groups, known.names, **stars)
+        stars = {"new": coordinates[len(known) :], "new_names": unseen.captions} if unseen else {}
+        # The colour already tells the label that a file's path starts with.
+        labels = known.groups or [""] * len(known)
+        names = map(str.removeprefix, known.captions, (f"{label}/" for label in labels))
+        ax = plotting().embedding(parts[0], labels, names, **stars)
         save_picture(plot, ax, space.description)
 
 

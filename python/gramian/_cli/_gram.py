@@ -102,14 +102,14 @@ def gram(
             _write(output, kind, matrix, rows, others or rows)
     if plot:
         of_columns = (
-            {"column_labels": others.groups, "column_names": others.names} if others else {}
+            {"column_labels": others.groups, "column_names": others.captions} if others else {}
         )
         ax = plotting().matrix(
-            matrix, rows.groups, rows.names, is_kernel=measure.is_kernel, **of_columns
+            matrix, rows.groups, rows.captions, is_kernel=measure.is_kernel, **of_columns
         )
         save_picture(plot, ax, describe(measure))
     if dendrogram:
-        ax = plotting().dendrogram(matrix, rows.groups, rows.names, is_kernel=measure.is_kernel)
+        ax = plotting().dendrogram(matrix, rows.groups, rows.captions, is_kernel=measure.is_kernel)
         save_picture(dendrogram, ax, describe(measure))
 
 

@@ -33,6 +33,12 @@ class Texts:
         """The labels, unless no two texts share one."""
         return self.labels if self.labels and len(set(self.labels)) < len(self) else None
 
+    @property
+    def captions(self) -> list[str]:
+        """The names for a picture, where a file's suffix only takes up room."""
+        is_file = self.records.format == "document"
+        return [name.removesuffix(".txt") for name in self.names] if is_file else self.names
+
     def without(self, rows: Iterable[int]) -> "Texts":
         kept = sorted(set(range(len(self))).difference(rows))
         if not kept:

@@ -61,14 +61,15 @@ def embedding(
     ax = ax or _common.new_axes(9, 6.5)
 
     styles = _common.styles(groups)
-    size = float(np.clip(9000 / len(points), 3, 36))
+    size = float(np.clip(15_000 / len(points), 3, 36))
     in_group = np.array(groups, dtype=object)
     # Small groups go on top, where large ones cannot bury them.
     for label in sorted(set(groups), key=lambda g: (g != "", -np.sum(in_group == g), g)):
         colour, marker = styles[label]
         x, y = points[in_group == label].T
         dots = ax.scatter(x, y, s=size, c=colour, marker=marker, lw=0)
-        dots.set(alpha=0.9 if size > 20 else 0.6, zorder=2, rasterized=len(points) > 5000)
+        opacity = 0.9 if size > 20 else 0.7 if label else 0.35
+        dots.set(alpha=opacity, zorder=2, rasterized=len(points) > 5000)
     legend = [(label, *style) for label, style in styles.items() if label]
     if len(stars):
         star_size = float(np.clip(6000 / len(stars), 12, 130))
@@ -83,7 +84,7 @@ def embedding(
             placer.add(star_texts[i], stars[i], INK, "bold")
     if texts and (len(points) <= _MOST_NAMES_IN_COLOUR or not any(groups)):
         for i in sorted(_spread(points), key=lambda i: not groups[i]):
-            placer.add(texts[i], points[i], styles[groups[i]][0] if groups[i] else "#555555")
+            placer.add(texts[i], points[i], styles[groups[i]][0] if groups[i] else "#444444")
     ax.margins(0.14 if ax.texts else 0.04)
     ax.set(xlabel="component 1", ylabel="component 2")
     ax.tick_params(labelsize=8, colors="#555555")

@@ -38,8 +38,9 @@ def matrix(
     K : array of shape (rows, columns)
         The values of a kernel or a divergence.
     labels, names : iterable, optional
-        One for each row. Labels keep the order in which they first appear, and an empty label or
-        None belongs to no block. Up to 60 names are shown; past that, the labels are.
+        One for each row. Blocks are in the order of their labels. A row whose label is empty or
+        None is in no block; if there is one, all keep the order in which they first appear. Up to
+        60 names are shown; past that, the labels are.
     column_labels, column_names : iterable, optional
         One for each column. Without either, a square matrix has those of its rows.
     is_kernel : bool, optional
@@ -121,7 +122,7 @@ class _Side:
             return
         first: dict[str, int] = {}
         ranks = [first.setdefault(label, i) if label else i for i, label in enumerate(labels)]
-        self.order = np.argsort(ranks, kind="stable")
+        self.order = np.argsort(labels if all(labels) else ranks, kind="stable")
         start = 0
         for label, members in groupby(labels[i] for i in self.order):
             end = start + len(list(members))
@@ -150,7 +151,10 @@ def _ordered_means(
     values: NDArray[Any], rows: NDArray[np.intp], columns: NDArray[np.intp]
 ) -> NDArray[np.float64]:
     """The reordered matrix, shrunk a band at a time, so that a memory map is never copied whole."""
-    edges = np.linspace(0, len(columns), min(len(columns), _MOST_CELLS) + 1).astype(int)
-    bands = np.array_split(rows, min(len(rows), _MOST_CELLS))
+    cuts, edges = (
+        np.linspace(0, len(side), min(len(side), _MOST_CELLS) + 1).round().astype(int)
+        for side in (rows, columns)
+    )
+    bands = np.split(rows, cuts[1:-1])
     means = (values[band].mean(axis=0, dtype=np.float64)[columns] for band in bands)
     return np.array([np.add.reduceat(mean, edges[:-1]) / np.diff(edges) for mean in means])

@@ -1,0 +1,178 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.decomposition import KernelPCA
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import confusion_matrix
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+import gramian as gr
+from gramian._cli import _learners
+
+
+def default_kernel():
+    return gr.Bhattacharyya(n=(1, 5), normalize=True)
+
+
+def column(rows, key):
+    return [row[key] for row in rows]
+
+
+def margins(scores):
+    ranked = np.sort(scores, axis=1)
+    return ranked[:, -1] - ranked[:, -2]
+
+
+def predictions(gramian, line):
+    gramian(f"evaluate {line} --predictions p.csv")
+    rows = list(csv.DictReader(Path("p.csv").read_text("utf-8").splitlines()))
+    return column(rows, "predicted"), np.array(column(rows, "margin"), float)
+
+
+def test_nearest(gramian):
+    Path("words.txt").write_text("receive\nrecipe\nbelieve\n")
+    rows = gramian("nearest words.txt - -m spectrum -n 2 -k 9", stdin="receiver\n").rows
+    assert column(rows, "neighbour") == ["receive", "recipe", "believe"]
+    assert float(rows[0]["similarity"]) == pytest.approx(6 / (6 * 7) ** 0.5)
+    assert column(gramian("nearest words.txt -m hellinger").rows[:2], "neighbour") == [
+        "recipe",
+        "receive",
+    ]
+
+
+def test_the_svm_is_scikit_learns(gramian, sentences):
+    (texts, labels), (new, _) = sentences("a.tsv", 30, noise=0.3), sentences("b.tsv", 9, seed=1)
+    svm = OneVsRestClassifier(SVC(kernel="precomputed", C=3))
+    model = make_pipeline(default_kernel(), svm).fit(texts, labels)
+    rows = gramian("classify a.tsv b.tsv -C 3").rows
+    assert column(rows, "label") == list(model.predict(new))
+    assert_allclose(
+        np.array(column(rows, "margin"), float), margins(model.decision_function(new)), atol=2e-3
+    )
+
+
+def test_ridge_thresholds_lie_halfway_between_held_out_scores(gramian, sentences):
+    (texts, labels), (new, _) = sentences("a.tsv", 14, noise=0.3), sentences("b.tsv", 6, seed=1)
+    K, own = default_kernel()(texts), np.array(labels)[:, None] == np.unique(labels)
+    ridge = KernelRidge(alpha=0.1, kernel="precomputed")
+    others = [np.delete(np.arange(14), i) for i in range(14)]
+    held_out = np.vstack(
+        [
+            ridge.fit(K[np.ix_(o, o)], own[o] * 1.0).predict(K[[i]][:, o])
+            for i, o in enumerate(others)
+        ]
+    )
+    halfway = [
+        (s[mine].mean() + s[~mine].mean()) / 2 for s, mine in zip(held_out.T, own.T, strict=True)
+    ]
+    scores = ridge.fit(K, own * 1.0).predict(default_kernel()(new, texts)) - halfway
+    rows = gramian("classify a.tsv b.tsv --alpha 0.1").rows
+    assert column(rows, "label") == list(np.unique(labels)[scores.argmax(axis=1)])
+    assert_allclose(np.array(column(rows, "margin"), float), margins(scores), atol=1e-6)
+
+
+def test_the_shortcut_for_leaving_one_out_equals_refitting(gramian, sentences, monkeypatch):
+    texts, labels = sentences("a.tsv", 20, noise=0.4)
+    monkeypatch.setattr(_learners, "_FEW_TEXTS", 5)
+    K, own = default_kernel()(texts), np.array(labels)[:, None] == np.unique(labels)
+    scores = [
+        K[i, o] @ np.linalg.solve(K[np.ix_(o, o)] + 0.1 * np.eye(19), own[o])
+        for i in range(20)
+        for o in [np.delete(np.arange(20), i)]
+    ]
+    assert_allclose(predictions(gramian, "a.tsv --alpha 0.1")[1], margins(scores), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--folds 3", "-C 1,10", "-k 3", "-k 1 --folds 4", "--nystroem 15"]
+)
+def test_held_out_labels_are_never_seen(gramian, sentences, options):
+    sentences("clean.tsv", 45)
+    sentences("random.tsv", 45, noise=1.0)
+    accuracy = [
+        json.loads(gramian(f"evaluate {name}.tsv --json {options}").out)["accuracy"]
+        for name in ("clean", "random")
+    ]
+    assert accuracy[0] == 1
+    assert accuracy[1] < 0.6
+
+
+def test_the_report(gramian, sentences):
+    sentences("a.tsv", 30)
+    _, truth = sentences("b.tsv", 30, seed=1, noise=0.5)
+    predicted, _ = predictions(gramian, "a.tsv b.tsv")
+    report = json.loads(gramian("evaluate a.tsv b.tsv --json").out)
+    assert report["accuracy"] == np.mean(np.array(truth) == predicted) < 1
+    assert report["confusion"] == confusion_matrix(truth, predicted).tolist()
+    assert list(report["labels"]) == ["de", "en", "it"]
+    assert f"accuracy  {report['accuracy']:.4f}" in gramian("evaluate a.tsv b.tsv").out
+    assert json.loads(gramian("evaluate a.tsv --exclude it --json").out)["auc"] == 1
+
+
+def test_a_search_computes_the_matrix_once(gramian, sentences, monkeypatch):
+    sentences("a.tsv", 30)
+    calls, index = [], gr.Bhattacharyya._index
+    monkeypatch.setattr(gr.Bhattacharyya, "_index", lambda *a: calls.append(1) or index(*a))
+    report = json.loads(gramian("evaluate a.tsv --folds 3 -C 1e-9,10 --json").out)
+    assert (len(calls), report["accuracy"]) == (1, 1)
+
+
+def test_in_a_tied_vote_the_nearest_wins(gramian):
+    Path("a.csv").write_text("label,text\na,abcxxx\nz,abcdex\n")
+    (row,) = gramian("classify a.csv - -k 2", stdin="abcdef").rows
+    assert (row["label"], float(row["margin"])) == ("z", 0)
+
+
+@pytest.mark.parametrize("options", ["", "-C 10", "--nystroem 30"])
+def test_explanations_show_words_of_the_winning_label(gramian, sentences, options):
+    sentences("a.tsv", 30)
+    line = f"classify a.tsv - --explain --top 2 --unit word -n 1 {options}"
+    (row,) = gramian(line, stdin="nacht unknown wasser").rows
+    assert row["label"] == "de"
+    assert set(row["evidence"].split()[::2]) == {"[nacht]", "[wasser]"}
+
+
+def test_a_folder_of_books_and_an_anonymous_one(gramian, sentences):
+    texts, labels = sentences("a.tsv", 36)
+    for i in range(9):
+        path = Path("books", labels[i] if i < 8 else "unknown", f"{i}.txt")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("\n".join(texts[i::9]), "utf-8")
+    for new in ("books/unknown", "books/unknown/8.txt"):
+        (row,) = gramian(f"classify books {new}").rows
+        assert (row["name"], row["label"]) == ("8.txt", labels[8])
+    assert len(gramian("nearest books books/unknown/8.txt --second-format lines").rows) == 4
+
+
+def test_new_texts_need_not_have_the_label_column(gramian):
+    Path("a.csv").write_text("who,said,where\nann,good morning,x\nbob,guten Morgen,y\n")
+    Path("b.csv").write_text("where,said\nz,guten Tag\n")
+    Path("c.txt").write_text("guten Tag, Anna\n")
+    for new in ("b.csv", "c.txt", "-"):
+        result = gramian(f"classify a.csv {new} --text said --label who", stdin="guten Tag")
+        assert column(result.rows, "label") == ["bob"]
+
+
+@pytest.mark.parametrize("options", ["", "--nystroem 12"])
+def test_embed_places_new_texts_in_the_same_space(gramian, sentences, options):
+    (texts, _), (new, _) = sentences("a.tsv", 12), sentences("b.tsv", 3, seed=1)
+    pca = make_pipeline(default_kernel(), KernelPCA(3, kernel="precomputed"))
+    expected = np.vstack([pca.fit_transform(texts), pca.transform(new)])
+    rows = gramian(f"embed a.tsv b.tsv -d 3 --plot map.png {options}").rows
+    found = np.array([[row[f"pc{i}"] for i in (1, 2, 3)] for row in rows], float)
+    assert_allclose(found * np.sign(found[0] * expected[0]), expected, atol=1e-7)
+    assert column(rows, "set") == ["data"] * 12 + ["new"] * 3
+    gramian(f"embed a.tsv b.tsv -d 3 -o vectors.npy {options}")
+    assert_allclose(np.load("vectors.npy"), found)
+
+
+def test_the_disputed_federalist_papers_are_madisons(gramian, data):
+    papers = data / "federalist" / "texts.tar.xz"
+    rows = gramian("classify --exclude joint", str(papers), str(papers / "disputed")).rows
+    assert column(rows, "label") == ["Madison"] * 12
