@@ -77,3 +77,21 @@ def best(matrix, k, largest, skip_diagonal):
         np.fill_diagonal(costs, np.inf)
     indices = np.argsort(costs, axis=1, kind="stable")[:, :k]
     return np.take_along_axis(matrix, indices, axis=1), indices
+
+
+_COSINE = gr.Spectrum(n=2, normalize=True)
+WRAPPERS = [
+    gr.Exp(gr.KLDivergence(n=2), t="median"),
+    gr.Centered(gr.KLDivergence(n=2)),
+    gr.Distance(_COSINE),
+    _COSINE + 0.5 * gr.Intersection(n=(1, 2)) + 1,
+    gr.Exp(gr.JSDivergence(n=2), t=2),
+    gr.Exp(gr.JensenShannon(n=2, weighting="length")),
+    gr.Exp(gr.Distance(gr.Intersection(n=1)) + 2 * gr.Hellinger(n=2), t="median"),
+    gr.Exp(gr.Centered(gr.JSDivergence(n=2)), t="median"),
+    gr.Centered(gr.Distance(gr.Presence(n=2))),
+    gr.Centered(gr.Distance(gr.Exp(gr.Centered(gr.KLDivergence(n=1)), t=0.1))),
+    gr.Distance(gr.Fisher(n=2)),
+    (gr.Presence(n=1) + _COSINE) * gr.Bhattacharyya(n=2, smoothing=0.1),
+    gr.KLDivergence(n=1) * 3 + gr.JSDivergence(n=2),
+]

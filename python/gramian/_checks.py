@@ -17,6 +17,14 @@ def integer(name: str, value: Any, least: int) -> int:
     return int(value)
 
 
+def neighbours(k: int, columns: int, others: bool) -> None:
+    if k > columns - others:
+        raise ValueError(
+            f"k={k}, but there are only {max(columns - others, 0)} "
+            f"{'other ' if others else ''}fitted strings to choose from. Lower k."
+        )
+
+
 def number(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name}={value!r} must be a number.")

@@ -1,9 +1,14 @@
 """The threads, memory budget, progress bar and warnings of one public call."""
 
+import itertools
 import os
 import sys
+import threading
 import time
+import traceback
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from types import TracebackType
 from typing import Any
@@ -51,7 +56,7 @@ def _worker_share() -> int | None:
     """The cores of one task inside a Dask or joblib worker, or None outside one."""
     # Dask gives a worker a thread for each of its cores and runs a task on each.
     dask_task = getattr(sys.modules.get("distributed.worker"), "thread_state", None)
-    if hasattr(dask_task, "execution_state"):
+    if hasattr(dask_task, "execution_state") or _in_local_dask_pool():
         return 1
     backend, _ = joblib.parallel.get_active_backend()
     if not backend.nesting_level:
@@ -59,6 +64,39 @@ def _worker_share() -> int | None:
     # joblib tells a worker process its share through this variable. Its threads get one core each.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(share)) if share.isdecimal() else 1
+
+
+def _in_local_dask_pool() -> bool:
+    """Dask's own threads and processes set no flag, so look for their task runner on the stack."""
+    if "dask.local" not in sys.modules:
+        return False
+    frames = traceback.walk_stack(sys._getframe())
+    names = {f.f_code.co_name for f, _ in frames if f.f_globals.get("__name__") == "dask.local"}
+    # The synchronous scheduler runs a task from its own loop, and has all cores to give.
+    return "execute_task" in names and "get_async" not in names
+
+
+class _Count(threading.local):
+    """How far this thread's call is through its blocks, if it works in blocks."""
+
+    now: tuple[str, int, int] | None = None
+
+
+_count = _Count()
+
+
+@contextmanager
+def counting(phase: str, total: int) -> Iterator[Callable[[], None]]:
+    """Make the bar count `total` blocks, rather than start again for each phase of each."""
+    if total < 2 or _count.now is not None:
+        yield lambda: None
+        return
+    done = itertools.count(1)
+    _count.now = (phase, 0, total)
+    try:
+        yield lambda: setattr(_count, "now", (phase, next(done), total))
+    finally:
+        _count.now = None
 
 
 class Running:
@@ -83,11 +121,13 @@ class Running:
         self,
         kind: type[BaseException] | None,
         error: BaseException | None,
-        traceback: TracebackType | None,
+        trace: TracebackType | None,
     ) -> None:
         messages = self._job.warnings()
         # The job refers back to this object, in a cycle that the collector cannot see.
         del self._job
+        # An exception can leave a generator of blocks suspended in the middle of its count.
+        _count.now = None
         if self._bar is not None:
             self._bar.close()
         if error is None:
@@ -100,6 +140,7 @@ class Running:
             if self._progress == "auto" and not (waited and _is_interactive()):
                 return
             self._bar = _open_bar()
+        phase, done, total = _count.now or (phase, done, total)
         if (phase, total) != self._phase or done < self._bar.n:
             self._phase = (phase, total)
             self._bar.set_description_str(phase, refresh=False)

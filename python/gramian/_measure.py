@@ -173,12 +173,7 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
             Best first.
         """
         k = _checks.integer("k", k, 1)
-        choices = len(self._fitted_strings()) - (X is None)
-        if k > choices:
-            raise ValueError(
-                f"k={k}, but there are only {max(choices, 0)} "
-                f"{'other ' if X is None else ''}fitted strings to choose from. Lower k."
-            )
+        _checks.neighbours(k, len(self._fitted_strings()), others=X is None)
         values, indices, _ = self._select(X, k, 0.0)
         return values.reshape(-1, k), indices.reshape(-1, k)
 
@@ -237,11 +232,6 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
     @property
     def _learns(self) -> bool:
         """Whether a value depends on the other columns, so that `pair` and `diag` need a fit."""
-        return False
-
-    @property
-    def _is_negative_type(self) -> bool:
-        """Whether this is a divergence whose `Exp` is always positive semi-definite."""
         return False
 
     def _selected(self, rows: _core.Strings | None, query: Query, job: _core.Job) -> Selected:

@@ -14,7 +14,7 @@ from gramian._wrappers._arithmetic import finite, in_strips
 from gramian._wrappers._batch import Batch, Values
 from gramian._wrappers._cellwise import CellMap, Cellwise, Order
 from gramian._wrappers._formula import Formula, Place
-from gramian._wrappers._wrapper import Wrapper, formula_of
+from gramian._wrappers._wrapper import Wrapper, checked_copy, formula_of
 
 Operand: TypeAlias = Measure | float
 Shares: TypeAlias = list[tuple[Any, float]]
@@ -72,10 +72,6 @@ class _Combination(Wrapper):
         return all(part.is_psd for part in self._parts)
 
     @property
-    def _is_negative_type(self) -> bool:
-        return all(part._is_negative_type for part in self._parts)
-
-    @property
     def _number(self) -> float | None:
         numbers = (operand for operand in (self.k1, self.k2) if not isinstance(operand, Measure))
         return next(map(float, numbers), None)
@@ -126,6 +122,9 @@ class _Combination(Wrapper):
     def _explained(self, part: Any, s: String, Y: Strings, weights: ArrayLike | None) -> Shares:
         if not hasattr(part, "explain"):
             raise TypeError(f"{part!r} is not a sum over n-grams, so it cannot be explained.")
+        part = checked_copy(part)
+        if self.__sklearn_is_fitted__():
+            part.strings_ = self.strings_
         shares: Shares = part.explain(s, Y, weights)
         return shares
 

@@ -121,12 +121,16 @@ class LessColumnMeans(Cellwise):
         learned: Values | None = self.fitted.notes.get(self.place.key)
         if learned is not None and (own >= 0).all():
             return learned[own]
+        return means(self.sums(self.fitted, columns, own, job), own, len(self.fitted))
+
+    def sums(self, rows: Batch, columns: Batch, own: Positions, job: _core.Job) -> Values:
+        """The `column_sums` of the inner matrix, tile by tile."""
         sums = np.zeros((2, len(columns)))
-        for down, across, values, mirrored in self.inner.tiles(self.fitted, columns, job):
+        for down, across, values, mirrored in self.inner.tiles(rows, columns, job):
             sums[:, across] += column_sums(values, own[across] - down.start)
             if mirrored:
                 sums[:, down] += column_sums(values.T, own[down] - across.start)
-        return means(sums, own, len(self.fitted))
+        return sums
 
 
 def check_enough_to_centre(fitted: Batch) -> None:

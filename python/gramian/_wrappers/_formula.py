@@ -6,6 +6,7 @@ matrix at once, works through it in tiles, or travels to the workers of a cluste
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from gramian import _core
 from gramian._core_measure import CoreMeasure
+from gramian._job import counting
 from gramian._measure import Index, Measure
 from gramian._outputs import Query, Selected, is_on_disk
 from gramian._types import String
@@ -87,6 +89,13 @@ class Formula(ABC):
             yield from part.walk()
         yield self
 
+    def detached(self, job: _core.Job) -> "Formula":
+        """A copy that holds what the leaves learn, and none of the fitted strings."""
+        for formula in self.walk():
+            if isinstance(formula, Leaf):
+                formula.learn(job)
+        return deepcopy(self)
+
     def block(self, rows: Batch, columns: Batch, job: _core.Job) -> Values:
         out = np.empty((len(rows), len(columns)))
         self.fill(rows, columns, out, job)
@@ -107,15 +116,17 @@ class Formula(ABC):
         else:
             height, width = max(cells // max(len(columns), 1), 1), len(columns)
         buffer = np.empty(min(height, len(rows)) * min(width, len(columns)))
-        for across in spans(len(columns), width):
-            panel = columns.slice(across)
-            for down in spans(len(rows), height):
-                if half and down.start > across.start:
-                    break
-                band = panel if rows is columns and down == across else rows.slice(down)
-                values = buffer[: len(band) * len(panel)].reshape(len(band), len(panel))
-                self.fill(band, panel, values, job)
-                yield Tile(down, across, values, half and down != across)
+        downs, acrosses = spans(len(rows), height), spans(len(columns), width)
+        count = len(downs) * (len(downs) + 1) // 2 if half else len(downs) * len(acrosses)
+        with counting("blocks", count) as advance:
+            for position, across in enumerate(acrosses):
+                panel = columns.slice(across)
+                for down in downs[: position + 1] if half else downs:
+                    band = panel if rows is columns and down == across else rows.slice(down)
+                    values = buffer[: len(band) * len(panel)].reshape(len(band), len(panel))
+                    self.fill(band, panel, values, job)
+                    yield Tile(down, across, values, half and down != across)
+                    advance()
 
     def pour(self, rows: Batch, columns: Batch, sink: _core.Sink, job: _core.Job) -> None:
         """Give `sink` every cell once."""

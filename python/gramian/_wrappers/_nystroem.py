@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gramian import _checks, _core
 from gramian._inputs import as_items, as_strings
-from gramian._job import Running, warn
+from gramian._job import Running, counting, warn
 from gramian._measure import Measure, Pickled, with_string_input
 from gramian._outputs import check_out, try_to_allocate
 from gramian._types import Floats, Strings
@@ -110,11 +110,14 @@ class Nystroem(Pickled, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         with Running(*job_parameters(self.measure)) as job:
             index = self.measure_._fitted_index(job)
             cells = min(job.working_memory // 32, _MOST_CELLS)
-            for band in spans(len(strings), max(cells // shape[1], 16)):
-                rows = strings.slice(band.start, band.stop)
-                values = np.empty((len(rows), shape[1]))
-                index.fill(rows, _core.Sink.dense(values), job)
-                features[band] = product(values, self.normalization_)
+            bands = spans(len(strings), max(cells // shape[1], 16))
+            with counting("features", len(bands)) as advance:
+                for band in bands:
+                    rows = strings.slice(band.start, band.stop)
+                    values = np.empty((len(rows), shape[1]))
+                    index.fill(rows, _core.Sink.dense(values), job)
+                    features[band] = product(values, self.normalization_)
+                    advance()
         return features
 
     def fit_transform(self, X: Strings, y: object = None, *, out: Floats | None = None) -> Floats:
