@@ -61,7 +61,9 @@ def _worker_share() -> int | None:
     backend, _ = joblib.parallel.get_active_backend()
     if not backend.nesting_level:
         return None
-    # joblib tells a worker process its share through this variable. Its threads get one core each.
+    if threading.current_thread() is not threading.main_thread():
+        return 1
+    # joblib tells a worker process its share through this variable.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(share)) if share.isdecimal() else 1
 

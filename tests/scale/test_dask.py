@@ -13,7 +13,7 @@ import gramian as gr
 import gramian.dask as gd
 from gramian import _tasks
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*shorter")
+pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*no n-grams")
 
 Y = words(45, seed=1, shortest=2)
 X = [*words(20, seed=2, alphabet="abcd", shortest=2), Y[30]]

@@ -17,6 +17,7 @@ from wrapper_twins import words
 
 import gramian as gr
 from gramian import _core
+from gramian._core_measure import CoreMeasure
 from gramian._wrappers import _arithmetic, _centered, _definite, _exp
 
 K, D = gr.Spectrum(n=2), gr.JSDivergence(n=2)
@@ -98,9 +99,9 @@ def test_sum_and_numpy_scalars():
 
 
 def test_repr_reads_as_the_formula():
-    measure = gr.Exp(0.5 * (K + K) * K + (K + 1))
-    assert repr(measure.measure) == f"0.5 * ({K} + {K}) * {K} + ({K} + 1)"
-    assert_array_equal(eval(repr(measure), vars(gr)).pair("ab", "ab"), measure.pair("ab", "ab"))
+    measure = 0.5 * (K + K) * K + (K + 1)
+    assert repr(measure) == f"0.5 * ({K} + {K}) * {K} + ({K} + 1)"
+    assert_array_equal(eval(repr(measure), dict(vars(gr)))(Y), measure(Y))
 
 
 def test_the_inner_measure_is_left_alone_and_its_fit_ignored():
@@ -132,6 +133,13 @@ def test_a_changed_part_is_noticed():
     assert product.pair("abc", "abc") == 6
     product.k2.n = 3
     assert product.pair("abc", "abc") == 2
+
+
+@pytest.mark.parametrize("measure", [2 * K, gr.Centered(D), gr.Nystroem(K + K, 5)], ids=repr)
+def test_new_rows_do_not_read_the_fitted_strings_again(measure, monkeypatch):
+    fitted = clone(measure).fit(Y)
+    monkeypatch.setattr(CoreMeasure, "_index", None)
+    assert_allclose(fitted.transform(Y[:2]), fitted.transform(Y)[:2], atol=1e-12)
 
 
 def test_a_pickle_holds_what_was_learned(monkeypatch):

@@ -12,14 +12,14 @@ from wrapper_twins import best, words
 import gramian as gr
 from gramian._wrappers._formula import Formula
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*shorter")
+pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*no n-grams")
 
 COSINE = gr.Spectrum(n=2, normalize=True)
 MEASURES = [
     gr.Exp(COSINE),
     gr.Exp(COSINE, t=1e-7),  # most values tie in float32
     gr.Exp(COSINE, t=1e-16),  # and in float64
-    gr.Exp(gr.Hellinger(n=1), t=3000),  # most underflow
+    gr.Exp(gr.Distance(COSINE), t=3000),  # most underflow
     0.1 * gr.Intersection(n=2),
     0 * COSINE,
     COSINE + 1e15,

@@ -11,7 +11,7 @@ from wrapper_twins import WRAPPERS, best, column_means, definite, joint, off_dia
 
 import gramian as gr
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised")
+pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*no n-grams")
 
 # More than one tile of the smallest size each way, with duplicates and strings shorter than n.
 Y = words(90, seed=1)

@@ -78,7 +78,10 @@ class Wrapper(Measure):
         return FormulaIndex(self._private_copy()._formula(Place("", Batch(columns)), job))
 
     def _keep(self, columns: _core.Strings, index: Index) -> None:
+        copy = self._private_copy()
         super()._keep(columns, index)
+        # Without it, the next call would take the index for one of other parameters.
+        self._cache["copy"] = copy
         self._learned = cast(FormulaIndex, index).formula.fitted.notes
         self._learned_with = _parameters(self)
 
