@@ -66,7 +66,7 @@ def unary(counts: csr_matrix, most: NDArray[np.int32], starts: Any = None) -> cs
 
 
 def faster_product(kernel: gr.Measure, strings: list[str]) -> str:
-    """Which sparse product is faster on a part of the strings. Running both in full takes minutes."""
+    """Which sparse product is faster on a part of the strings. Both in full would take minutes."""
     part = features(kernel, strings[:: max(1, len(strings) // 2000)])
 
     def seconds(name: str) -> float:

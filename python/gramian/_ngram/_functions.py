@@ -87,7 +87,8 @@ def _shares(weights: ArrayLike | None, count: int) -> NDArray[np.float64]:
     if not shares.any():
         raise ValueError("weights are all 0. Give at least one string a positive weight.")
     shares = shares / shares.max()
-    return np.divide(shares, shares.sum())
+    shares /= shares.sum()
+    return shares
 
 
 def _at_order(

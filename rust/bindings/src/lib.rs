@@ -17,7 +17,7 @@ fn available_memory() -> usize {
 /// The name of the vector path in use.
 #[pyfunction]
 fn simd_path() -> &'static str {
-    if gramian_core::simd::has_avx2() { "avx2" } else { "portable" }
+    gramian_core::simd::level().name()
 }
 
 #[pymodule]

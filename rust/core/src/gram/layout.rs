@@ -170,7 +170,9 @@ impl Layout {
                 *place = Place {
                     address: range.start as u64,
                     len: range.len() as u32,
-                    ..Place::zeroed()
+                    stored: Stored::List,
+                    levels: 0,
+                    has_rest: false,
                 };
             }
             let mut used = Extent::default();

@@ -10,7 +10,7 @@ pub mod functions;
 mod layout;
 mod lists;
 mod neighbours;
-pub mod panels;
+mod panels;
 mod plan;
 mod term;
 mod tiers;

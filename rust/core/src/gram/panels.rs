@@ -14,9 +14,11 @@ use super::plan::Plans;
 use crate::sink::{Sink, Tile};
 use crate::{Job, Result, memory, simd};
 
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// The most rows in a panel, and the most columns in a slab, whose sums stay in the cache.
+const PANEL: usize = 512;
+const SLAB: usize = 1 << 14;
+/// Below this many shared features a pair, computing a cell again is quicker than copying it.
+const FEWEST_HITS_TO_MIRROR: f64 = 0.6;
 /// A panel stops growing at this many features, which bounds its plans and the time between checks.
 const PANEL_FEATURES: usize = 1 << 21;
 const PLAN_BYTES_PER_FEATURE: usize = 32;
@@ -50,8 +52,7 @@ pub fn fill(gram: &Gram, sink: &dyn Sink, job: &Job) -> Result<()> {
             plans.make(layout, all_rows, rows.clone(), gram.square.into(), job)?;
             digits += plans.digits;
         }
-        let (end, widest) =
-            (end(&rows), (budget.min(SLAB_BYTES) / digits).clamp(TILE, knob("SLAB", 16384)));
+        let (end, widest) = (end(&rows), (budget.min(SLAB_BYTES) / digits).clamp(TILE, SLAB));
         let slab = end.div_ceil(end.div_ceil(widest)).next_multiple_of(TILE);
         (0..end)
             .step_by(slab)
@@ -68,9 +69,8 @@ fn computes_half(gram: &Gram, sink: &dyn Sink) -> bool {
     match (sink.selection(), gram.is_exact()) {
         // A sum of reals depends on which string is the row, and equal columns have to tie.
         (Some(_), exact) => exact,
-        // Where pairs share next to nothing, computing a cell again is quicker than copying it.
         (None, true) => {
-            gram.parts[0].0.hits > (gram.width() as f64).powi(2) * knob("MIRROR", 6) as f64 / 10.0
+            gram.parts[0].0.hits > FEWEST_HITS_TO_MIRROR * (gram.width() as f64).powi(2)
         }
         (None, false) => true,
     }
@@ -90,7 +90,7 @@ fn panels(gram: &Gram, budget: usize, job: &Job) -> Vec<Range<usize>> {
     // Several panels a thread even out their loads.
     let tasks =
         if job.threads() == 1 { 1 } else { (work / LEAST_WORK).clamp(1, 6 * job.threads()) };
-    let most_rows = (budget / (8 * TILE)).clamp(1, knob("PANEL", 512)).min(height.div_ceil(tasks));
+    let most_rows = (budget / (8 * TILE)).clamp(1, PANEL).min(height.div_ceil(tasks));
     // Only rows that share several tiles gain from a tall panel.
     let useful = if gram.width() > TILE { PANEL_FEATURES } else { PANEL_FEATURES / 32 };
     let most_features = useful.min(budget / PLAN_BYTES_PER_FEATURE);

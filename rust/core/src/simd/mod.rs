@@ -1,37 +1,59 @@
 //! Everything that depends on the processor, and so all of the crate's `unsafe`.
 //!
-//! Most hot loops are plain Rust over fixed-size arrays, which [`vectorised`] compiles twice: for
-//! AVX2 and for the target's baseline (SSE2, NEON). Neither fuses nor reorders floating-point
-//! operations, so both give the same bits.
+//! Most hot loops are plain Rust over fixed-size arrays, which [`vectorised`] compiles for
+//! AVX-512, for AVX2 and for the target's baseline (SSE2, NEON). None fuses or reorders
+//! floating-point operations, so all give the same bits.
 
 #![allow(unsafe_code)]
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-/// Whether the AVX2 path is in use: the processor has it and `GRAMIAN_SIMD` is not `portable`.
-#[inline]
-pub fn has_avx2() -> bool {
-    // An atomic, as a lock held during a fork would hang the child.
-    static CHOICE: AtomicU8 = AtomicU8::new(0);
-    let mut choice = CHOICE.load(Relaxed);
-    if choice == 0 {
-        choice = 1 + u8::from(detect_avx2());
-        CHOICE.store(choice, Relaxed);
+/// The instructions that hot loops run on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Portable,
+    Avx2,
+    Avx512,
+}
+
+impl Level {
+    const ALL: [Self; 3] = [Self::Portable, Self::Avx2, Self::Avx512];
+
+    pub fn name(self) -> &'static str {
+        ["portable", "avx2", "avx512"][self as usize]
     }
-    choice == 2
+}
+
+/// The highest level that the processor has, up to the one that `GRAMIAN_SIMD` names.
+#[inline]
+pub fn level() -> Level {
+    // An atomic, as a lock held during a fork would hang the child.
+    static CHOICE: AtomicU8 = AtomicU8::new(u8::MAX);
+    Level::ALL.get(usize::from(CHOICE.load(Relaxed))).copied().unwrap_or_else(|| {
+        let level = detect();
+        CHOICE.store(level as u8, Relaxed);
+        level
+    })
 }
 
 #[cold]
-fn detect_avx2() -> bool {
-    let portable = std::env::var("GRAMIAN_SIMD").is_ok_and(|v| v.eq_ignore_ascii_case("portable"));
+fn detect() -> Level {
+    let wanted = std::env::var("GRAMIAN_SIMD").unwrap_or_default();
+    let cap = Level::ALL.into_iter().find(|level| wanted.eq_ignore_ascii_case(level.name()));
+    supported().min(cap.unwrap_or(Level::Avx512))
+}
+
+fn supported() -> Level {
     #[cfg(target_arch = "x86_64")]
-    let supported = is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("popcnt");
-    #[cfg(not(target_arch = "x86_64"))]
-    let supported = false;
-    supported && !portable
+    {
+        use std::arch::is_x86_feature_detected as has;
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
+            // VBMI2 leaves out the early Xeons that slow their clock for wide vectors.
+            let wide = has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+            return if wide && has!("avx512vbmi2") { Level::Avx512 } else { Level::Avx2 };
+        }
+    }
+    Level::Portable
 }
 
 /// Runs `work` with the widest instructions available.
@@ -40,13 +62,22 @@ fn detect_avx2() -> bool {
 #[inline(always)]
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
-    if has_avx2() {
+    {
         #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        // SAFETY: `has_avx2` found every feature that `with_avx2` enables.
-        return unsafe { with_avx2(work) };
+        #[target_feature(enable = "avx512bw,avx512dq,avx512vl,avx512vbmi2,bmi1,bmi2,popcnt")]
+        fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        match level() {
+            // SAFETY: `supported` found every feature that the function enables.
+            Level::Avx512 => return unsafe { with_avx512(work) },
+            // SAFETY: likewise.
+            Level::Avx2 => return unsafe { with_avx2(work) },
+            Level::Portable => {}
+        }
     }
     work()
 }
