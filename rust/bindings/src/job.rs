@@ -1,5 +1,6 @@
 //! Running the core without the GIL, and turning what goes wrong into Python exceptions.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
@@ -92,6 +93,16 @@ pub fn exception(error: Error) -> PyErr {
         Error::Invalid(_) => PyValueError::new_err(message),
         Error::Mismatch(_) => PyTypeError::new_err(message),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
-        Error::Cancelled => PyRuntimeError::new_err(message),
+        Error::Cancelled => RAISED.take().unwrap_or_else(|| PyRuntimeError::new_err(message)),
     }
+}
+
+thread_local! {
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Carries what the caller's function raised through the core, back to [`exception`] on this thread.
+pub fn cancelled_by(raised: PyErr) -> Error {
+    RAISED.set(Some(raised));
+    Error::Cancelled
 }

@@ -1,5 +1,6 @@
 //! The `gramian._core` extension: converts arguments, releases the GIL, calls the core, maps errors.
 
+mod compression;
 mod job;
 mod measure;
 mod ngram;
@@ -24,6 +25,7 @@ fn simd_path() -> &'static str {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
+    compression::register(module)?;
     module.add_class::<measure::Index>()?;
     module.add_class::<measure::Measure>()?;
     module.add_class::<ngram::FeatureMap>()?;

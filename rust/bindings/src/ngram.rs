@@ -123,7 +123,7 @@ impl FeatureMap {
 }
 
 /// Each string of `corpus` as a `str`, as `bytes`, or as a tuple of words and tokens.
-fn spelled<'py>(py: Python<'py>, corpus: &Corpus) -> PyResult<Bound<'py, PyList>> {
+pub fn spelled<'py>(py: Python<'py>, corpus: &Corpus) -> PyResult<Bound<'py, PyList>> {
     let kind = match corpus.alphabet {
         Alphabet::Chars(_) | Alphabet::Dna => Kind::Text,
         Alphabet::Bytes { .. } => Kind::Bytes,

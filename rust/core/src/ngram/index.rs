@@ -11,8 +11,13 @@ use crate::sink::Sink;
 use crate::{Index, Job, Result, Strings, memory, simd};
 
 pub struct NgramIndex {
-    measure: NgramMeasure,
     dictionary: Dictionary,
+    columns: Columns,
+}
+
+/// Counts laid out for the Gram engine.
+pub struct Columns {
+    measure: NgramMeasure,
     profile: Profile,
     layouts: Vec<Layout>,
     sides: Vec<Sides>,
@@ -27,6 +32,12 @@ fn inverse_norms(measure: &NgramMeasure, profile: &Profile) -> Result<Vec<f64>> 
 impl NgramIndex {
     pub fn new(measure: NgramMeasure, columns: &Strings, job: &Job) -> Result<Self> {
         let (dictionary, profile) = measure.columns(columns, job)?;
+        Ok(Self { dictionary, columns: Columns::new(measure, profile, job)? })
+    }
+}
+
+impl Columns {
+    pub fn new(measure: NgramMeasure, profile: Profile, job: &Job) -> Result<Self> {
         let groupable = !matches!(measure.recipe.formula, Formula::Fisher { .. });
         let (mut layouts, mut sides) = (Vec::new(), Vec::new());
         for part in &profile.parts {
@@ -36,10 +47,12 @@ impl NgramIndex {
             sides.push(Sides::new(part.sides.iter().map(|&(_, column)| column))?);
         }
         let inverse_norms = inverse_norms(&measure, &profile)?;
-        Ok(Self { measure, dictionary, profile, layouts, sides, inverse_norms })
+        Ok(Self { measure, profile, layouts, sides, inverse_norms })
     }
 
-    fn fill_rows(&self, rows: &Profile, square: bool, sink: &dyn Sink, job: &Job) -> Result<()> {
+    /// Without `rows`, the columns are the rows.
+    pub fn fill(&self, rows: Option<&Profile>, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let (square, rows) = (rows.is_none(), rows.unwrap_or(&self.profile));
         let finish =
             Finisher { index: self, rows, inverse_norms: inverse_norms(&self.measure, rows)? };
         let parts =
@@ -52,14 +65,14 @@ impl NgramIndex {
 
 impl Index for NgramIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
-        let Some(rows) = rows else { return self.fill_rows(&self.profile, true, sink, job) };
-        if rows.is_empty() || self.profile.own_values.is_empty() {
+        let Some(rows) = rows else { return self.columns.fill(None, sink, job) };
+        if rows.is_empty() || self.columns.profile.own_values.is_empty() {
             return Ok(());
         }
-        let (text, alphabet) = self.measure.text(rows, job)?;
-        let profile = self.dictionary.read(&self.measure, &text, &alphabet, rows, job)?;
+        let (text, alphabet) = self.columns.measure.text(rows, job)?;
+        let profile = self.dictionary.read(&self.columns.measure, &text, &alphabet, rows, job)?;
         drop(text);
-        self.fill_rows(&profile, false, sink, job)
+        self.columns.fill(Some(&profile), sink, job)
     }
 
     fn prepare(&self, job: &Job) -> Result<()> {
@@ -70,7 +83,7 @@ impl Index for NgramIndex {
     }
 
     fn lesson(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
-        match (&self.dictionary, self.measure.recipe.formula.prior()) {
+        match (&self.dictionary, self.columns.measure.recipe.formula.prior()) {
             (Dictionary::Hashed(lexicon), Some(_)) => lexicon.to_lesson().map(Some),
             _ => Ok(None),
         }
@@ -78,7 +91,7 @@ impl Index for NgramIndex {
 }
 
 struct Finisher<'a> {
-    index: &'a NgramIndex,
+    index: &'a Columns,
     rows: &'a Profile,
     inverse_norms: Vec<f64>,
 }

@@ -5,6 +5,7 @@ mod dictionary;
 mod explain;
 mod features;
 mod formula;
+mod histograms;
 mod index;
 mod orders;
 mod profile;
@@ -15,6 +16,7 @@ mod text;
 pub use explain::Explanation;
 pub use features::{FeatureMap, Features};
 pub use formula::{Formula, Weighting};
+pub(crate) use histograms::HistogramIndex;
 pub use orders::Orders;
 
 use std::sync::Arc;

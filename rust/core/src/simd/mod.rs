@@ -6,6 +6,10 @@
 
 #![allow(unsafe_code)]
 
+mod suffixes;
+
+pub(crate) use suffixes::{SharedLines, count_below};
+
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// The instructions that hot loops run on.

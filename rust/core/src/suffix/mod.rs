@@ -5,15 +5,17 @@
 
 mod lcp;
 mod owners;
+mod search;
 mod sort;
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub use lcp::{capped_lcp_array, common_prefix, lcp_array};
 pub use owners::Owners;
+pub(crate) use search::{LANES, SearchIndex, Step, walk};
 pub use sort::{MAX_SORTED, sort};
 
-use crate::symbols::Corpus;
+use crate::symbols::{Code, Corpus};
 use crate::{Job, Result, with_codes};
 
 /// Strings laid end to end: string `i` is `codes[offsets[i]..offsets[i + 1]]`, and `offsets[0]` is 0.
@@ -64,6 +66,22 @@ impl SuffixArray {
     pub fn string(&self, rank: usize) -> usize {
         self.owners.of(self.positions[rank])
     }
+}
+
+/// The Burrows-Wheeler transform of one string, without its sentinel, and where that would stand.
+pub fn burrows_wheeler<C: Code>(codes: &[C], job: &Job) -> Result<(usize, Vec<u32>)> {
+    let mut positions = sort(Text { codes, offsets: &[0, codes.len()] }, job)?;
+    let Some(whole) = positions.iter().position(|&position| position == 0) else {
+        return Ok((0, positions));
+    };
+    // The empty suffix comes first, and nothing precedes the whole string.
+    positions.copy_within(..whole, 1);
+    positions[0] = codes.len() as u32;
+    job.map(positions.chunks_mut(CHUNK), |chunk| {
+        chunk.iter_mut().for_each(|entry| *entry = codes[*entry as usize - 1].into());
+        Ok(())
+    })?;
+    Ok((whole + 1, positions))
 }
 
 /// Ranks in one task of a parallel pass, and between two checks for cancellation.

@@ -61,13 +61,23 @@ impl Alphabet {
     /// # Errors
     /// [`Error::Mismatch`] if the alphabets are of different kinds.
     pub fn codes_in(&self, columns: &Self, rows: &Strings) -> Result<Vec<u32>> {
+        let mut codes = self.places_in(columns, rows)?;
+        codes
+            .iter_mut()
+            .for_each(|place| *place = if *place % 2 == 1 { *place / 2 } else { ABSENT });
+        Ok(codes)
+    }
+
+    /// Like [`codes_in`](Self::codes_in), but keeps the order of absent symbols too.
+    ///
+    /// The place of a symbol is `2 * code + 1`, or `2 * code` if it would come just before `code`.
+    pub fn places_in(&self, columns: &Self, rows: &Strings) -> Result<Vec<u32>> {
         fn search<T: Ord>(own: &[T], other: &[T]) -> Result<Vec<u32>> {
-            let code = |value| other.binary_search(value).map_or(ABSENT, |code| code as u32);
-            memory::collect(own.iter().map(code))
+            memory::collect(own.iter().map(|value| place_among(other, value)))
         }
         match (self, columns) {
-            _ if rows.is_empty() => Ok(vec![ABSENT; self.len()]),
-            (Self::Dna, Self::Dna) => Ok((0..5).collect()),
+            _ if rows.is_empty() => Ok(vec![0; self.len()]),
+            (Self::Dna, Self::Dna) => Ok(vec![1, 3, 5, 7, 9]),
             (Self::Chars(own), Self::Chars(other)) => search(own, other),
             (
                 Self::Bytes { values: own, of_text: a },
@@ -94,4 +104,10 @@ impl Alphabet {
             Self::Words { .. } => "words or token lists",
         }
     }
+}
+
+/// The place of `value` among sorted values, as [`Alphabet::places_in`] defines it.
+#[inline]
+pub(crate) fn place_among<T: Ord>(values: &[T], value: &T) -> u32 {
+    values.binary_search(value).map_or_else(|next| 2 * next, |found| 2 * found + 1) as u32
 }

@@ -7,6 +7,7 @@ mod alphabet;
 mod scalars;
 mod words;
 
+pub(crate) use alphabet::place_among;
 pub use alphabet::{ABSENT, Alphabet, Symbol};
 
 use std::ops::Range;

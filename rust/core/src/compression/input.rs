@@ -1,0 +1,168 @@
+//! Reading the strings of a compression measure, and relating the rows' alphabet to the columns'.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::symbols::{Code, Codes, Corpus, Unit};
+use crate::{Error, Job, Result, Strings, memory, split_evenly, with_codes};
+
+/// Reads `strings`, refusing one without symbols.
+pub fn read(strings: &Strings, unit: Unit, job: &Job) -> Result<Corpus> {
+    let corpus = Corpus::new(strings, unit, job)?;
+    match (0..corpus.len()).find(|&string| corpus.range(string).is_empty()) {
+        None => Ok(corpus),
+        Some(string) => Err(Error::Invalid(format!(
+            "{} {}, and a rate per symbol needs at least one symbol. Remove it.",
+            strings.label(string),
+            if strings.get(string).is_empty() { "is empty" } else { "has no words" }
+        ))),
+    }
+}
+
+/// The rows of a matrix: new strings, or the columns themselves.
+pub(super) struct Rows<'a> {
+    new: Option<Corpus>,
+    columns: &'a Corpus,
+    /// The place of each of the rows' codes in the columns' alphabet.
+    pub places: Vec<u32>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(rows: Option<&Strings>, columns: &'a Corpus, unit: Unit, job: &Job) -> Result<Self> {
+        let Some(rows) = rows else {
+            return Ok(Self { new: None, columns, places: own_places(columns.alphabet.len())? });
+        };
+        let corpus = read(rows, unit, job)?;
+        let places = match columns.is_empty() {
+            true => memory::zeroed(corpus.alphabet.len())?,
+            false => corpus.alphabet.places_in(&columns.alphabet, rows)?,
+        };
+        Ok(Self { new: Some(corpus), columns, places })
+    }
+
+    pub fn are_columns(&self) -> bool {
+        self.new.is_none()
+    }
+
+    /// The places of one row's symbols.
+    pub fn placed(&self, row: usize) -> Result<Vec<u32>> {
+        translated(self, row, &self.places)
+    }
+
+    /// The codes of the rows' and of the columns' symbols in the union of the two alphabets.
+    pub fn united(&self) -> Result<(Vec<u32>, Vec<u32>)> {
+        let mut of_rows = memory::with_capacity(self.places.len())?;
+        let mut of_columns = memory::with_capacity(self.columns.alphabet.len())?;
+        let mut absent = 0;
+        for &place in &self.places {
+            of_columns.extend((of_columns.len() as u32..place / 2).map(|code| code + absent));
+            of_rows.push(place / 2 + absent);
+            absent += 1 - place % 2;
+        }
+        let rest = of_columns.len() as u32..self.columns.alphabet.len() as u32;
+        of_columns.extend(rest.map(|code| code + absent));
+        Ok((of_rows, of_columns))
+    }
+}
+
+impl std::ops::Deref for Rows<'_> {
+    type Target = Corpus;
+
+    fn deref(&self) -> &Corpus {
+        self.new.as_ref().unwrap_or(self.columns)
+    }
+}
+
+/// The places of an alphabet's codes in that alphabet.
+pub(super) fn own_places(alphabet: usize) -> Result<Vec<u32>> {
+    memory::collect((0..alphabet as u32).map(|code| 2 * code + 1))
+}
+
+/// One string with each code looked up in `table`.
+pub(super) fn translated(corpus: &Corpus, string: usize, table: &[u32]) -> Result<Vec<u32>> {
+    fn look_up<C: Code>(codes: &[C], table: &[u32]) -> Result<Vec<u32>> {
+        memory::collect(codes.iter().map(|&code| table[code.into() as usize]))
+    }
+    with_codes!(&corpus.codes, codes => look_up(&codes[corpus.range(string)], table))
+}
+
+/// `corpus` with each string cut to its first `length` symbols.
+pub(super) fn truncated(corpus: &Corpus, length: usize) -> Result<Corpus> {
+    fn cut<C: Code>(codes: &[C], from: &[usize], to: &[usize]) -> Result<Vec<C>> {
+        let mut kept = memory::with_capacity(to[to.len() - 1])?;
+        for (&start, ends) in from.iter().zip(to.windows(2)) {
+            kept.extend_from_slice(&codes[start..][..ends[1] - ends[0]]);
+        }
+        Ok(kept)
+    }
+    let lengths = (0..corpus.len()).map(|string| corpus.range(string).len().min(length));
+    let offsets = crate::symbols::offsets_of(lengths)?;
+    let codes = match &corpus.codes {
+        Codes::Narrow(codes) => Codes::Narrow(cut(codes, &corpus.offsets, &offsets)?),
+        Codes::Wide(codes) => Codes::Wide(cut(codes, &corpus.offsets, &offsets)?),
+    };
+    Ok(Corpus { alphabet: corpus.alphabet.clone(), codes, offsets })
+}
+
+/// Runs of the given strings that are each worth a task, the longest first.
+pub(super) fn runs(offsets: &[usize], strings: Range<usize>, job: &Job) -> Vec<Range<usize>> {
+    let runs = split_evenly(&offsets[strings.start..=strings.end], 32 * job.threads(), 1 << 14);
+    let shifted = runs.into_iter().map(|run| strings.start + run.start..strings.start + run.end);
+    let mut runs: Vec<_> = shifted.collect();
+    runs.sort_by_key(|run| std::cmp::Reverse(offsets[run.end] - offsets[run.start]));
+    runs
+}
+
+/// `work` on one run of strings, which count as progress by their symbols.
+pub(super) fn over_run<T>(
+    offsets: &[usize],
+    run: Range<usize>,
+    job: &Job,
+    work: impl Fn(usize) -> Result<T>,
+) -> Result<(usize, Vec<T>)> {
+    let mut results = memory::with_capacity(run.len())?;
+    for string in run.clone() {
+        results.push(work(string)?);
+        job.advance((offsets[string + 1] - offsets[string]) as u64)?;
+    }
+    Ok((run.start, results))
+}
+
+/// The results of [`over_run`], in the order of the strings.
+pub(super) fn in_order<T>(mut runs: Vec<(usize, Vec<T>)>) -> Result<Vec<T>> {
+    runs.sort_by_key(|&(start, _)| start);
+    let mut all = memory::with_capacity(runs.iter().map(|(_, results)| results.len()).sum())?;
+    all.extend(runs.into_iter().flat_map(|(_, results)| results));
+    Ok(all)
+}
+
+/// A phase that runs `work` on each of `strings`, in parallel.
+pub(super) fn per_string<T: Send>(
+    phase: &'static str,
+    offsets: &[usize],
+    strings: Range<usize>,
+    job: &Job,
+    work: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    job.begin(phase, (offsets[strings.end] - offsets[strings.start]) as u64);
+    in_order(job.map(runs(offsets, strings, job), |run| over_run(offsets, run, job, &work))?)
+}
+
+/// Cuts strings into blocks of at most `symbols` symbols, or one string, and at most `count` strings.
+pub(super) fn blocks(offsets: &[usize], symbols: usize, count: usize) -> Vec<Range<usize>> {
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    while start + 1 < offsets.len() {
+        let fitting = offsets[start + 1..].partition_point(|&end| end - offsets[start] <= symbols);
+        blocks.push(start..start + fitting.clamp(1, count));
+        start += fitting.clamp(1, count);
+    }
+    blocks
+}
+
+/// The value of `cell`, built if need be. No lock is held meanwhile, so a fork cannot inherit one.
+pub(super) fn cached<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => build().map(|value| cell.get_or_init(|| value)),
+    }
+}
