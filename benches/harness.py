@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+FORK = multiprocessing.get_context("fork")
 REPEATS = 5
 # Slow contenders stop repeating once they have taken this long.
 PATIENCE = 6.0
@@ -47,9 +48,8 @@ def measure(
     repeats: int = REPEATS,
 ) -> Run:
     """Time `call` in a forked process, and return `keep` of its result for checking."""
-    context = multiprocessing.get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
-    child = context.Process(target=lambda: sender.send(_measure_here(call, keep, repeats)))
+    receiver, sender = FORK.Pipe(duplex=False)
+    child = FORK.Process(target=lambda: sender.send(_measure_here(call, keep, repeats)))
     child.start()
     sender.close()
     run: Run = receiver.recv()
@@ -62,16 +62,16 @@ def _measure_here(call: Callable[[], Any], keep: Callable[[Any], Any], repeats: 
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = _status("VmRSS")
-    seconds, result = _timed(call)
+    seconds, result = timed(call)
     extra = _status("VmHWM") - before - getattr(result, "nbytes", 0)
     answer, times = keep(result), [seconds]
     del result
     while len(times) < repeats and sum(times) < PATIENCE:
-        times.append(_timed(call)[0])
+        times.append(timed(call)[0])
     return Run(statistics.median(times), max(extra, 0) / 1e6, answer)
 
 
-def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = call()
     return time.perf_counter() - start, result
@@ -82,12 +82,17 @@ def _status(field: str) -> int:
     return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
 
 
+def _cost(run: Run) -> str:
+    taken = f"{run.seconds * 1e6:.3g} µs" if run.seconds < 1e-3 else f"{run.seconds:.3g} s"
+    return f"{taken}, {run.megabytes:.0f} MB" if run.megabytes else taken
+
+
 def show(row: Row) -> str:
-    peer = f"{row.peer.seconds:.3g} s, {row.peer.megabytes:.0f} MB" if row.peer else ""
+    peer = _cost(row.peer) if row.peer else ""
     verdict = ""
     if row.target is not None:
         met = row.ratio <= row.target if row.at_most else row.ratio >= row.target
         verdict = f"{'≤' if row.at_most else '≥'} {row.target:g}: {'met' if met else 'MISSED'}"
-    ours = f"{row.ours.seconds:.3g} s, {row.ours.megabytes:.0f} MB"
+    ours = _cost(row.ours)
     cells = [row.workload, ours, row.peer_name, peer, f"{row.ratio:.3g}", verdict, row.note]
     return f"| {' | '.join(cells)} |"

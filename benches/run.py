@@ -7,9 +7,15 @@ With words, only the benchmarks whose `module.name` contains one of them run.
 
 import argparse
 import importlib
+import sys
 from pathlib import Path
 
-from harness import show
+from harness import FORK, Benchmark, show
+
+
+def print_rows(benchmark: Benchmark, data: Path) -> None:
+    for row in benchmark(data):
+        print(show(row), flush=True)
 
 
 def main() -> None:
@@ -19,12 +25,19 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| workload | gramian | baseline | its time, memory | ratio | target | note |")
     print("|---|---|---|---|---|---|---|", flush=True)
+    failed = []
     for path in sorted(Path(__file__).parent.glob("speed_*.py")):
         for benchmark in importlib.import_module(path.stem).BENCHMARKS:
             name = f"{path.stem}.{benchmark.__name__}"
             if not arguments.words or any(word in name for word in arguments.words):
-                for row in benchmark(arguments.data):
-                    print(show(row), flush=True)
+                # A process of its own, so that no benchmark inherits another's memory or state.
+                process = FORK.Process(target=print_rows, args=(benchmark, arguments.data))
+                process.start()
+                process.join()
+                if process.exitcode:
+                    failed.append(name)
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":
