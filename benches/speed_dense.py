@@ -22,7 +22,9 @@ def digest(matrix: NDArray[Any]) -> str:
 def against_the_peer(name: str, data: Path) -> Iterator[Row]:
     workload = WORKLOADS[name]
     strings, kernel = workload.load(data), workload.kernel()
-    product = "dense BLAS" if name == "dna_4" else peers.faster_product(kernel, strings)
+    # In a child, because OpenMP hangs in every process that is forked after its first use.
+    faster = measure(lambda: peers.faster_product(kernel, strings), repeats=1).answer
+    product = "dense BLAS" if name == "dna_4" else faster
     multiply = peers.SPARSE_PRODUCTS.get(product, peers.blas)
     peer = measure(lambda: peers.gram(kernel, strings, multiply), digest)
     ours = measure(lambda: kernel(strings), digest)
