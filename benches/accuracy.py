@@ -31,18 +31,20 @@ KNOWN_AUTHORS = ("--exclude", "joint", "--exclude", "disputed")
 CANDIDATES = (
     "",
     "--lowercase",
+    "-n 1-5",
     "-n 3-5",
     "-n 2-6",
     "-m intersection",
     "-m intersection -n 3-5",
+    "-m jensen-shannon",
     "-m presence",
     "-m spectrum",
     "--alpha 0.5",
     "--learner svm",
     "--learner vote",
 )
-# The defaults, and one set of options for each kind of sequence, fixed before any test was scored.
-SEQUENCE_OPTIONS = {"dna-tfbs": "--unit dna-canonical -n 6-8 --alpha 1", "scop": "-n 3-6 --alpha 1"}
+# No test file had a part in choosing these.
+SEQUENCE_OPTIONS = {"dna-tfbs": "--unit dna-canonical", "scop": "-n 3-6 --alpha 1"}
 
 Table = Iterator[Sequence[object]]
 

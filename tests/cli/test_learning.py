@@ -14,10 +14,11 @@ from sklearn.svm import SVC
 
 import gramian as gr
 from gramian._cli import _learners
+from gramian._cli._classify import _evidence
 
 
 def default_kernel():
-    return gr.Bhattacharyya(n=(1, 5), normalize=True)
+    return gr.Bhattacharyya(n=(1, 6), normalize=True)
 
 
 def column(rows, key):
@@ -89,6 +90,42 @@ def test_the_shortcut_for_leaving_one_out_equals_refitting(gramian, sentences, m
     assert_allclose(predictions(gramian, "a.tsv --alpha 0.1")[1], margins(scores), atol=1e-6)
 
 
+def uneven(name, count, seed, signal):
+    """One text in six is rare, and each of its words is then its own with chance `signal`."""
+    rng = np.random.default_rng(seed)
+    labels = ["rare" if i % 6 == 0 else "usual" for i in range(count)]
+    own = (rng.random((count, 8)) < signal) & (np.array(labels) == "rare")[:, None]
+    words = rng.integers(100, size=(count, 8)) + 100 * own
+    rows = (f"{x}\tw{' w'.join(map(str, row))}\n" for x, row in zip(labels, words, strict=True))
+    Path(name).write_text("".join(rows))
+
+
+@pytest.mark.parametrize("held_out", ["b.tsv", "--leave-one-out"])
+def test_among_many_texts_a_rare_label_is_helped_only_where_that_pays(gramian, held_out):
+    def accuracy(signal):
+        uneven("a.tsv", 600, 0, signal)
+        uneven("b.tsv", 600, 1, signal)
+        line = f"evaluate a.tsv {held_out} --unit word -n 1 --alpha 30 --json"
+        return json.loads(gramian(line).out)["accuracy"]
+
+    # At this penalty plain ridge always says "usual", and halfway thresholds toss a coin on noise.
+    assert accuracy(signal=0.5) > 0.95
+    assert accuracy(signal=0) > 0.8
+
+
+def test_a_penalty_lost_in_rounding_is_named(gramian):
+    Path("a.tsv").write_text("label\ttext\na\tone text\nb\tone text\na\tone text\n")
+    assert "--alpha 1e-30" in gramian("evaluate a.tsv -m spectrum --alpha 1e-30", fails=True).err
+
+
+def test_dna_is_pointed_to_its_unit_and_gets_longer_ngrams(gramian):
+    Path("a.fa").write_text(">1\nACGTACGTACGG\n>0\nTTGACCAGTATT\n" * 2)
+    assert "--unit dna-canonical" in gramian("evaluate a.fa").err
+    result = gramian("evaluate a.fa --unit dna")
+    assert "n=(6, 10)" in result.out
+    assert "look like DNA" not in result.err
+
+
 @pytest.mark.parametrize(
     "options", ["", "--folds 3", "-C 1,10", "-k 3", "-k 1 --folds 4", "--nystroem 15"]
 )
@@ -136,6 +173,12 @@ def test_explanations_show_words_of_the_winning_label(gramian, sentences, option
     (row,) = gramian(line, stdin="nacht unknown wasser").rows
     assert row["label"] == "de"
     assert set(row["evidence"].split()[::2]) == {"[nacht]", "[wasser]"}
+
+
+def test_explanations_do_not_repeat_the_parts_of_an_ngram():
+    shares = [("he", 5), (" the", 4), ("the", 3), (None, 3), ("on", 2), ("by", 1), ("x", -1)]
+    assert _evidence(shares, 2) == "[ the] +4  [on] +2"
+    assert _evidence(shares, 9).endswith("[by] +1")
 
 
 def test_a_folder_of_books_and_an_anonymous_one(gramian, sentences):

@@ -138,7 +138,8 @@ def test_columns_by_name_or_number(save):
     by_name = gr.read(path, text="full_text", label="genre")
     assert by_name == gr.read(path, text=4, label=3, name=1)
     assert by_name == gr.Corpus(["Roses", "Enter"], ["poem", "play"], ["x", "y"])
-    assert gr.read(path).labels is None, "two columns could be the label"
+    with pytest.warns(UserWarning, match="'Author', 'Genre' could each hold them"):
+        assert gr.read(path).labels is None
 
 
 def test_one_column_keeps_its_commas(save):
@@ -147,7 +148,8 @@ def test_one_column_keeps_its_commas(save):
 
 
 def test_empty_cells_keep_their_rows(save):
-    corpus = gr.read(save("a.csv", "label,text\na,\n,NA\nb,null\n"))
+    with pytest.warns(UserWarning, match="1 text.* empty: '1'"):
+        corpus = gr.read(save("a.csv", "label,text\na,\n,NA\nb,null\n"))
     assert (corpus.texts, corpus.labels) == (["", "NA", "null"], ["a", "", "b"])
 
 
@@ -156,9 +158,10 @@ def test_a_very_long_cell(save):
     assert gr.read(save("a.csv", table([*HEADED, ["en", book]]))).texts[-1] == book
 
 
-def test_labels_that_differ_in_case_are_pointed_out(save):
-    with pytest.warns(UserWarning, match="'en', 'EN', which count as two"):
-        gr.read(save("a.csv", table([*HEADED, ["EN", "Hello"]])))
+@pytest.mark.parametrize("labels", [("en", "EN"), ("yes", "yes."), ("1", "1.0")])
+def test_labels_that_are_spelt_in_two_ways_are_pointed_out(save, labels):
+    with pytest.warns(UserWarning, match="{!r}, {!r}, which count as two".format(*labels)):
+        gr.read(save("a.csv", "label,text\n{},Hello\n{},Hi\n".format(*labels)))
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def classify(
     Examples:
       gramian classify novels/ anonymous.txt --explain
       gramian classify federalist/ federalist/disputed --exclude joint
-      gramian classify train.fasta new.fasta --unit dna-canonical -n 6-8 -o labels.csv
+      gramian classify train.fasta new.fasta --unit dna-canonical -o labels.csv
     """
     check_outputs([train, new], output)
     kind = learning.kind(measuring)
@@ -63,10 +63,7 @@ def classify(
     if explain and isinstance(learner, Linear):
         header.append("evidence")
         for i in progress(range(len(rows)), "explaining"):
-            shares = learner.explain(asked.texts[i], *results[i][:2])[:top]
-            rows[i].append(
-                "  ".join(f"{_quoted(g)} {share:+.2g}" for g, share in shares if share > 0)
-            )
+            rows[i].append(_evidence(learner.explain(asked.texts[i], *results[i][:2]), top))
     write_table(output, header, rows)
 
 
@@ -98,6 +95,21 @@ def _apart(known: Texts, asked: Texts) -> Texts:
             f"{known.names[seen[0]]!r}. To leave a label out, pass --exclude LABEL."
         )
     return known
+
+
+def _evidence(shares: list[tuple[Any, float]], top: int) -> str:
+    """The largest shares. Of "the" and " the ", which tell one thing, only the longer is shown."""
+    shown: dict[Any, float] = {}
+    for ngram, share in shares:
+        if len(shown) == top or share <= 0:
+            break
+        if ngram is not None and not any(_is_part(ngram, other) for other in shown):
+            shown = {g: s for g, s in shown.items() if not _is_part(g, ngram)} | {ngram: share}
+    return "  ".join(f"{_quoted(ngram)} {share:+.2g}" for ngram, share in shown.items())
+
+
+def _is_part(part: Any, whole: Any) -> bool:
+    return any(whole[i : i + len(part)] == part for i in range(len(whole)))
 
 
 def _quoted(ngram: Any) -> str:

@@ -62,7 +62,7 @@ def evaluate(
     Examples:
       gramian evaluate novels/
       gramian evaluate train.csv test.csv --text sentence --label dialect --json
-      gramian evaluate sites.fasta --unit dna-canonical -n 6-8 -C 0.1,1,10
+      gramian evaluate sites.fasta --unit dna-canonical -C 0.1,1,10
     """
     if (test is not None) + (folds is not None) + leave_one_out > 1:
         raise click.UsageError("Choose one of TEST, --folds and --leave-one-out.")

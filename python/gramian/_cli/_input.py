@@ -39,6 +39,11 @@ class Texts:
         is_file = self.records.format == "document"
         return [name.removesuffix(".txt") for name in self.names] if is_file else self.names
 
+    @property
+    def is_dna(self) -> bool:
+        sample = "".join(text[:1000] for text in self.texts[:100]).upper()
+        return sum(map(sample.count, "ACGTUN")) > 0.99 * len(sample)
+
     def without(self, rows: Iterable[int]) -> "Texts":
         kept = sorted(set(range(len(self))).difference(rows))
         if not kept:
@@ -148,8 +153,6 @@ class Reading:
         where = "standard input" if path == "-" else path
         note(f"Read {counted(len(texts), 'text')} with {labels} from {where}.")
         names = records.names or _names_from_texts(records)
-        if empty := [name for name, text in zip(names, texts, strict=True) if not text.strip()]:
-            note(f"Warning: {len(empty):,} text(s) of {where} are empty: {some(empty)}.")
         return Texts(path if path != "-" else where, texts, records.labels, names, records)
 
 

@@ -24,9 +24,12 @@ Ints: TypeAlias = NDArray[np.intp]
 # The score of a label that a fold's training texts do not have.
 _ABSENT = -1e30
 _SEARCH_FOLDS = 5
+_THRESHOLD_FOLDS = 10
+_STRENGTHS = (1.0, 0.5, 0.0)
 _MARGIN_DEPTH = 100
-# Up to this many training texts, ridge's thresholds are learned.
+# Ridge's thresholds double its cost, and do not help many texts with even labels.
 _FEW_TEXTS = 500
+_UNEVEN = 2
 
 
 def stratified_folds(codes: Ints, count: int, seed: int) -> list[Ints]:
@@ -109,8 +112,12 @@ class Linear(Learner):
         is_plain_ridge = self._kind == "ridge" and len(self._grid) == 1 and self.space.is_dense
         if is_plain_ridge and len(folds) == len(self.texts) > _FEW_TEXTS + 1:
             self._chosen.append(self._grid[0])
+            targets = self._targets(self.codes)
             with solving("learning"):
-                return _left_out(self._matrix, self._targets(self.codes), self._grid[0])
+                scores = _left_out(self._matrix, targets, self._grid[0])
+            if _needs_thresholds(self.codes):
+                scores -= _thresholds_without_each(scores, targets > 0)
+            return scores
         scores = np.empty((len(self.texts), len(self.labels)))
         for train, held_out in _splits(folds, "folds"):
             scores[held_out] = self._tuned(train).score(self._cut(held_out, train))
@@ -153,7 +160,7 @@ class Linear(Learner):
             elif self.space.is_dense:
                 ridge = KernelRidge(alpha=value, kernel="precomputed")
                 model.coefficients = ridge.fit(matrix, targets).dual_coef_
-                if len(train) <= _FEW_TEXTS and len(present) > 1:
+                if len(present) > 1 and _needs_thresholds(self.codes[train]):
                     own = targets[:, present]
                     model.intercepts[present] = -_thresholds(_left_out(matrix, own, value), own > 0)
             else:
@@ -183,19 +190,35 @@ def _left_out(matrix: Floats, targets: Floats, alpha: float) -> Floats:
     """Each text's ridge scores had it not been learned from: one inverse in place of many fits."""
     penalised = matrix.copy()
     penalised[np.diag_indices(len(matrix))] += alpha
-    inverse = scipy.linalg.inv(penalised.T, overwrite_a=True, check_finite=False)
-    scores: Floats = targets - inverse @ targets / inverse.diagonal()[:, None]
+    try:
+        factor = scipy.linalg.cholesky(penalised.T, True, overwrite_a=True, check_finite=False)
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            f"--alpha {alpha:g} is lost in the rounding of this kernel's values. Raise it, "
+            f"normalise the kernel, or pass --dtype float64."
+        ) from None
+    invert: Any = scipy.linalg.get_lapack_funcs("trtri", (factor,))
+    root = invert(factor, lower=True, overwrite_c=True)[0]
+    diagonal = np.einsum("ij,ij->j", root, root)
+    scores: Floats = targets - root.T @ (root @ targets) / diagonal[:, None]
     return scores
 
 
-def _thresholds(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
+def _needs_thresholds(codes: Ints) -> bool:
+    counts = np.unique(codes, return_counts=True)[1]
+    return len(codes) <= _FEW_TEXTS or bool(counts.max() > _UNEVEN * counts.min())
+
+
+def _halfway(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
     """For each label, halfway between the mean scores of its own texts and of the others.
 
-    With few texts, ridge draws the scores of new ones towards the labels' shares, so that without
-    thresholds the author who wrote most would win nearly every text.
+    Ridge draws the scores of new texts towards the labels' shares, so that without thresholds
+    the author who wrote most would win nearly every text.
     """
-    own = np.average(scores, axis=0, weights=is_own)
-    others = np.average(scores, axis=0, weights=~is_own)
+    own, others = (
+        (scores * chosen).sum(axis=0) / np.maximum(chosen.sum(axis=0), 1)
+        for chosen in (is_own, ~is_own)
+    )
     # Leaving out a label's only text tells nothing, so it is given the usual gap.
     has_several = is_own.sum(axis=0) > 1
     if not has_several.any():
@@ -203,6 +226,24 @@ def _thresholds(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
     gaps = np.where(has_several, own - others, np.mean((own - others)[has_several]))
     halfway: Floats = others + gaps / 2
     return halfway
+
+
+def _thresholds(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
+    """Halfway for few texts. With many, a label's share is worth knowing, so less may do better."""
+    halfway, codes = _halfway(scores, is_own), is_own.argmax(axis=1)
+    if len(scores) <= _FEW_TEXTS:
+        return halfway
+    candidates: list[Floats] = [strength * halfway for strength in _STRENGTHS]
+    return max(candidates, key=lambda t: int(np.sum((scores - t).argmax(axis=1) == codes)))
+
+
+def _thresholds_without_each(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
+    """A row for each text, from the scores of the texts of the other folds."""
+    thresholds = np.empty_like(scores)
+    for fold in stratified_folds(is_own.argmax(axis=1), _THRESHOLD_FOLDS, 0):
+        rest = np.setdiff1d(np.arange(len(scores)), fold)
+        thresholds[fold] = _thresholds(scores[rest], is_own[rest])
+    return thresholds
 
 
 class Vote(Learner):

@@ -9,6 +9,7 @@ import numpy as np
 from gramian._cli._input import Texts
 from gramian._cli._learners import Learner, Linear, Vote
 from gramian._cli._measures import Measuring, describe
+from gramian._cli._messages import note
 from gramian._cli._options import bundle, option
 from gramian._cli._space import NYSTROEM_HELP, Space, precision_for
 from gramian._reading._records import some
@@ -49,6 +50,11 @@ class Learning:
         if len(set(labels)) < 2:
             raise ValueError(
                 f"{train.path} has only the label {some(labels[:1])}. Learning needs two."
+            )
+        if measuring.unit is None and train.is_dna and hasattr(measuring.build(), "n"):
+            note(
+                "These look like DNA. --unit dna-canonical (both strands) or --unit dna (one) "
+                "takes longer n-grams and skips N, which usually classifies better."
             )
         kind = self.kind(measuring)
         if kind == "vote":

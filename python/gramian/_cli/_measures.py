@@ -17,8 +17,8 @@ from gramian._types import UNITS
 
 # What `nearest`, `evaluate`, `classify` and `embed` start from; see docs/accuracy.md.
 DEFAULT_MEASURE = "bhattacharyya"
-DEFAULT_N = (1, 5)
-DEFAULT_WORD_N = (1, 2)
+DEFAULT_N = (1, 6)
+DEFAULT_N_OF_UNIT = {"word": (1, 2), "dna": (6, 10), "dna-canonical": (6, 10)}
 _SHARED = ("n", "unit", "decay", "normalize", "n_jobs", "dtype", "progress", "random_state")
 
 
@@ -74,8 +74,8 @@ class Measuring:
         ours: dict[str, Any] = {"random_state": self.seed}
         if not plain:
             ours["normalize"] = True
-            if self.unit == "word":
-                ours["n"] = DEFAULT_WORD_N
+            if self.unit in DEFAULT_N_OF_UNIT:
+                ours["n"] = DEFAULT_N_OF_UNIT[self.unit]
             elif kind().is_psd:
                 ours["n"] = DEFAULT_N
         running = {"n_jobs": self.jobs, "dtype": getattr(np, self.dtype or dtype)}
@@ -168,7 +168,7 @@ measure_options = bundle(
         callback=_orders,
         metavar="N",
         help="The n-grams' length (5), a range (3-5) or an open range (3-).  [default: 3 in gram; "
-        f"elsewhere {DEFAULT_N[0]}-{DEFAULT_N[1]} for kernels, and 1-2 for words]",
+        f"elsewhere {DEFAULT_N[0]}-{DEFAULT_N[1]} for kernels, 1-2 for words and 6-10 for DNA]",
     ),
     option(
         "--unit",

@@ -34,7 +34,7 @@ def nearest(
     Examples:
       gramian nearest novels/ anonymous.txt -k 3
       gramian nearest novels/ --measure ziv-merhav --centered
-      echo recieve | gramian nearest words.txt - -k 5
+      echo recieve | gramian nearest words.txt - -n 1-2 -k 5
     """
     check_outputs([reference, queries], output)
     measure = measuring.build()

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gramian._job import warn
 from gramian._reading._records import Column, Options, Records, some
 
 # In order of preference.
@@ -29,6 +30,7 @@ class Roles(NamedTuple):
     text: int
     label: int | None
     name: int | None
+    rival_labels: list[int]
 
 
 def fold(heading: str) -> str:
@@ -46,8 +48,10 @@ def assign(
     """Take the columns that were asked for, then those with a usual name, then the likeliest."""
     headings = [fold(heading) for heading in header or ()]
     text, label, name = (
-        _asked(role, getattr(options, role), len(columns), header, where) for role in Roles._fields
+        _asked(role, getattr(options, role), len(columns), header, where)
+        for role in ("text", "label", "name")
     )
+    rivals = []
 
     def free() -> list[int]:
         filled = (i for i, cells in enumerate(columns) if any(map(str.strip, cells)))
@@ -79,11 +83,11 @@ def assign(
             if len(choices) > 1 or header:
                 choices = [i for i in choices if len(set(columns[i])) < len(columns[i])]
                 choices = [i for i in choices if len(set(columns[i])) > 1] or choices
-        label = choices[0] if len(choices) == 1 else None
+        label, rivals = (choices[0], []) if len(choices) == 1 else (None, choices)
     if name is None:
         unique = [i for i in free() if len(set(columns[i])) == len(columns[i])]
         name = next(iter(headed(_NAME) or [i for i in unique if not header or not header[i]]), None)
-    return Roles(text, label, name)
+    return Roles(text, label, name, rivals)
 
 
 def pick(
@@ -93,13 +97,19 @@ def pick(
     where: str,
     options: Options,
 ) -> Records:
-    text, label, name = assign(columns, header, where, options)
+    text, label, name, rivals = assign(columns, header, where, options)
+    headings = tuple(header or (str(i + 1) for i in range(len(columns))))
+    if rivals:
+        warn(
+            f"{where}: took no labels, since the columns {some(headings[i] for i in rivals)} could "
+            f"each hold them. Choose one by name or number, as with label={rivals[0] + 1}."
+        )
     return Records(
         format,
         list(columns[text]),
         None if label is None else list(columns[label]),
         None if name is None else list(columns[name]),
-        tuple(header or (str(i + 1) for i in range(len(columns)))),
+        headings,
     )
 
 

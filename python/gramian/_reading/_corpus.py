@@ -59,7 +59,7 @@ def read(
     """Read texts, labels and names from a folder, an archive or a file.
 
     Line ends become ``"\\n"`` and Unicode is composed (NFC). Empty rows are skipped. Anything
-    else that is left out is named in a warning.
+    else that is left out, and any text that is empty, is named in a warning.
 
     Parameters
     ----------
@@ -147,6 +147,9 @@ def read_records(path: Any, options: Options) -> Records:
     if records.names:
         names = _tidied(records.names)
         records.names = [name or str(number) for number, name in enumerate(names, 1)]
+    if empty := [i for i, text in enumerate(records.texts) if not text or text.isspace()]:
+        named = some(records.names[i] if records.names else str(i + 1) for i in empty)
+        warn(f"{where}: kept {len(empty):,} text(s) that are empty: {named}.")
     if records.labels:
         records.labels = _tidied(records.labels) if any(map(str.strip, records.labels)) else None
     if records.labels:
@@ -193,7 +196,7 @@ def _warn_of_misspelt_labels(labels: list[str], where: str) -> None:
     spellings: dict[str, str] = {}
     for label in dict.fromkeys(labels):
         plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
-        if (other := spellings.setdefault(plain, label)) != label:
+        if (other := spellings.setdefault(plain.removesuffix(".0"), label)) != label:
             warn(
                 f"{where} has the labels {some([other, label])}, which count as two. If they are "
                 f"one, spell them alike."
