@@ -36,6 +36,11 @@ def lines(gramian):
         ("-m kl-divergence --centered", gr.Centered(gr.KLDivergence())),
         ("-m js-divergence --exp median", gr.Exp(gr.JSDivergence(), t="median")),
         ("-m kl-divergence --exp 2 --definite clip", gr.Definite(gr.Exp(gr.KLDivergence(), t=2))),
+        ("-m ziv-merhav --method modified --lookahead 3", gr.ZivMerhav("modified", lookahead=3)),
+        (
+            "-m compression-js --method sampled --order none",
+            gr.CompressionJS("sampled", order=None),
+        ),
         ("--distance --dtype float32", gr.Distance(gr.Intersection(), dtype=np.float32)),
     ],
 )
@@ -57,6 +62,18 @@ def test_every_measure_works_in_every_command(gramian, sentences, name):
         rows = gramian(f"classify train.tsv train.tsv -m {name} --learner {learner}").rows
         assert {row["label"] for row in rows} <= set(labels)
     assert name in gramian("measures").out
+
+
+def test_a_wrapped_measure_is_described_as_python(gramian, sentences):
+    sentences("a.tsv", 6)
+    out = gramian("evaluate a.tsv -m ziv-merhav --centered -j 1 --dtype float32").out
+    assert "Centered(measure=ZivMerhav())\n" in out
+
+
+def test_an_empty_text_is_named_where_the_measure_cannot_take_it(gramian):
+    Path("a.csv").write_text("id,text\nfirst,hello\nsecond,\n")
+    assert "'second' is empty" in gramian("gram a.csv -m ncd --exp 1", fails=True).err
+    assert "empty: 'second'" in gramian("gram a.csv").err
 
 
 def test_csv_has_names_and_exact_values(gramian):

@@ -50,7 +50,7 @@ def classify(
     kind = learning.kind(measuring)
     if explain:
         _check_explainable(kind, measuring)
-    known, asked = reading.load(train, new, to_learn=True)
+    known, asked = reading.load(train, new, measuring.build(), to_learn=True)
     assert asked is not None
     learner, measure = learning.start(_apart(known, asked), measuring)
     results = verdicts(learner.score(asked.texts))

@@ -58,8 +58,7 @@ def embed(
     check_outputs([data, new], output, plot)
     if plot and components < 2:
         raise click.UsageError("--plot needs two components or more.")
-    measuring.build()
-    known, unseen = reading.load(data, new)
+    known, unseen = reading.load(data, new, measuring.build())
     if components > min(len(known), nystroem or len(known)):
         limit = f"{len(known)} text(s)" if components > len(known) else f"{nystroem} landmark(s)"
         raise ValueError(f"{limit} cannot give {components} components. Lower --components.")

@@ -68,7 +68,7 @@ def evaluate(
         raise click.UsageError("Choose one of TEST, --folds and --leave-one-out.")
     check_outputs([data, test], predictions)
     learning.kind(measuring)
-    train, held_out = reading.load(data, test, to_learn=True, to_score=True)
+    train, held_out = reading.load(data, test, measuring.build(), to_learn=True, to_score=True)
     scored = held_out or train
     truth = scored.required_labels()
     _check_labels(train.required_labels(), truth if held_out else None, train.path)

@@ -70,7 +70,7 @@ def gram(
     Examples:
       gramian gram lines.txt --measure intersection -n 3-5 --normalize -o K.npy
       gramian gram test.tsv train.tsv -o test.libsvm
-      gramian gram novels/ -n 5 --normalize --plot matrix.png --dendrogram tree.png
+      gramian gram novels/ -m bhattacharyya -n 4 --plot matrix.png --dendrogram tree.png
     """
     check_outputs([data, columns], output, plot, dendrogram)
     kind = to or (
@@ -83,7 +83,7 @@ def gram(
     if dendrogram and columns:
         raise click.UsageError("--dendrogram compares DATA with itself, so it takes no COLUMNS.")
     measure = measuring.build(plain=True)
-    rows, others = reading.load(data, columns)
+    rows, others = reading.load(data, columns, measure)
     size = len(rows) * len(others or rows) * np.dtype(measure.dtype).itemsize
     room = min(sklearn.get_config()["working_memory"] * 2**20, _core.available_memory() / 2)
     is_file = output not in (None, "-") and (

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import click
 
+from gramian._cli._measures import describe, refuses_empty_texts
 from gramian._cli._messages import counted, note
 from gramian._cli._options import bundle, option
+from gramian._measure import Measure
 from gramian._reading._bytes import stem_and_suffix
 from gramian._reading._corpus import evened, read_records
 from gramian._reading._file import FORMAT_OF_SUFFIX
@@ -88,7 +90,13 @@ class Reading:
     max_bytes: int
 
     def load(
-        self, path: str, second_path: str | None, *, to_learn: bool = False, to_score: bool = False
+        self,
+        path: str,
+        second_path: str | None,
+        measure: Measure,
+        *,
+        to_learn: bool = False,
+        to_score: bool = False,
     ) -> tuple[Texts, Texts | None]:
         """Read a command's arguments. The second needs labels only if it is `to_score`."""
         if path == second_path == "-":
@@ -106,7 +114,14 @@ class Reading:
             )
         if second is not None and to_score:
             second = second.excluding(self.exclude)
-        return first.excluding(self.exclude), second
+        first = first.excluding(self.exclude)
+        for part in filter(None, (first, second)):
+            if "" in part.texts and refuses_empty_texts(measure):
+                raise ValueError(
+                    f"{part.path}: the text {part.names[part.texts.index('')]!r} is empty, and "
+                    f"{describe(measure)} needs at least one symbol. Remove it."
+                )
+        return first, second
 
     def _options(self) -> Options:
         separator = "\t" if self.separator in ("tab", r"\t") else self.separator

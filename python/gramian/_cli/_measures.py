@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,8 @@ from gramian._types import UNITS
 DEFAULT_MEASURE = "bhattacharyya"
 DEFAULT_N = (1, 6)
 DEFAULT_N_OF_UNIT = {"word": (1, 2), "dna": (6, 10), "dna-canonical": (6, 10)}
+# Click takes None for an option that was not given.
+_NONE = "none"
 _SHARED = ("n", "unit", "decay", "normalize", "n_jobs", "dtype", "progress", "random_state")
 
 
@@ -65,6 +68,7 @@ class Measuring:
         known = _parameters(kind)
         shared = {key: getattr(self, key) for key in ("n", "unit", "decay", "normalize")}
         given = {key: value for key, value in (shared | self.others).items() if value is not None}
+        given |= {key: None for key, value in self.others.items() if value == _NONE}
         if self.normalize is False and "normalize" not in known:
             del given["normalize"]
         if strange := [key for key in given if key not in known]:
@@ -100,13 +104,27 @@ def wrapped(wrapper: Any, measure: Measure, **parameters: Any) -> Measure:
     return outer
 
 
+def _layers(measure: Measure) -> list[Measure]:
+    """A measure's wrappers from the outside in, and then what they wrap."""
+    inner = getattr(measure, "measure", None)
+    return [measure, *(_layers(inner) if inner is not None else ())]
+
+
+def refuses_empty_texts(measure: Measure) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            _layers(measure)[-1]([""], ["text"])
+    except ValueError:
+        return True
+    return False
+
+
 def describe(measure: Measure) -> str:
     """The Python that makes `measure`, without what does not change its meaning."""
     plain = sklearn.clone(measure)
-    settings = {"n_jobs": None, "dtype": np.float64}
-    for key in plain.get_params():
-        if (last := key.rpartition("__")[2]) in settings:
-            plain.set_params(**{key: settings[last]})
+    for part in _layers(plain):
+        defaults = _parameters(type(part))
+        part.set_params(n_jobs=defaults["n_jobs"], dtype=defaults["dtype"])
     return " ".join(repr(plain).split())
 
 
@@ -132,6 +150,8 @@ def _orders(_: click.Context, __: click.Parameter, value: str | None) -> Any:
 
 
 def _literal(_: click.Context, __: click.Parameter, value: str | None) -> Any:
+    if value is not None and value.lower() == _NONE:
+        return _NONE
     try:
         return value and ast.literal_eval(value.capitalize())
     except (ValueError, SyntaxError):

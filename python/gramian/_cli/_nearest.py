@@ -38,7 +38,7 @@ def nearest(
     """
     check_outputs([reference, queries], output)
     measure = measuring.build()
-    known, asked = reading.load(reference, queries)
+    known, asked = reading.load(reference, queries, measure)
     if asked is None and len(known) < 2:
         raise ValueError(f"{known.path} has one text, and nothing to compare it with. Add QUERIES.")
     k = min(k, len(known) - (asked is None))
