@@ -43,7 +43,7 @@ CANDIDATES = (
     "--learner svm",
     "--learner vote",
 )
-# No test file had a part in choosing these.
+# The lengths for DNA were chosen on training files. Those for proteins were never tuned.
 SEQUENCE_OPTIONS = {"dna-tfbs": "--unit dna-canonical", "scop": "-n 3-6 --alpha 1"}
 
 Table = Iterator[Sequence[object]]
