@@ -23,3 +23,8 @@ fn the_engine_matches_its_twin() {
 fn the_suffix_structures_match_their_twins() {
     on_random_cases(200, twins::suffixes::check);
 }
+
+#[test]
+fn the_parsers_match_their_twins() {
+    on_random_cases(150, twins::parsers::check);
+}

@@ -8,7 +8,7 @@
 
 mod suffixes;
 
-pub(crate) use suffixes::{SharedLines, count_below};
+pub(crate) use suffixes::{Line, SharedLines, count_below};
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 

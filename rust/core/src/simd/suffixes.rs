@@ -1,6 +1,10 @@
 //! What searching and scanning sorted suffixes needs beyond plain loops.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+use std::sync::atomic::AtomicU64;
+
+use bytemuck::{Pod, Zeroable};
 
 /// How many of the first `count` of `values` are below `limit`. All are below 2³¹.
 #[inline(always)]
@@ -8,7 +12,6 @@ pub fn count_below(values: &[u32; 16], count: usize, limit: u32) -> usize {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE2, and none of these touches memory.
     let below = unsafe {
-        use std::arch::x86_64::*;
         let limit = _mm_set1_epi32(limit as i32);
         let [a, b, c, d]: [__m128i; 4] = bytemuck::cast(*values);
         let low = _mm_packs_epi32(_mm_cmplt_epi32(a, limit), _mm_cmplt_epi32(b, limit));
@@ -20,24 +23,49 @@ pub fn count_below(values: &[u32; 16], count: usize, limit: u32) -> usize {
     (below & ((1 << count) - 1)).count_ones() as usize
 }
 
-/// Cache lines that several threads write in any order.
+/// One cache line.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Line(pub [u8; 64]);
+
+/// Cache lines that several threads write in any order, and that nobody reads meanwhile.
 pub struct SharedLines<'a>(&'a [[AtomicU64; 8]]);
 
 impl<'a> SharedLines<'a> {
-    pub fn new(lines: &'a mut [[u64; 8]]) -> Self {
-        const { assert!(align_of::<AtomicU64>() == align_of::<u64>()) };
-        // SAFETY: the two types have the same layout, and the borrow is exclusive for `'a`.
+    pub fn new(lines: &'a mut [Line]) -> Self {
+        // SAFETY: the types have one size, a `Line` is aligned more, and the borrow is exclusive.
         Self(unsafe { std::slice::from_raw_parts(lines.as_mut_ptr().cast(), lines.len()) })
     }
 
+    /// Runs `work` with a writer. On x86-64 its stores go past the cache, which
+    /// saves reading the line first.
     #[inline(always)]
-    pub fn prefetch(&self, line: usize) {
-        super::prefetch(self.0, line);
+    pub fn write(&self, work: impl FnOnce(LineWriter)) {
+        work(LineWriter(self.0));
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 has it. It orders the streaming stores before whatever follows.
+        unsafe {
+            _mm_sfence();
+        }
     }
+}
 
+pub struct LineWriter<'a>(&'a [[AtomicU64; 8]]);
+
+impl LineWriter<'_> {
     #[inline(always)]
     pub fn store(&self, line: usize, bytes: &[u8; 64]) {
-        let words: [u64; 8] = bytemuck::cast(*bytes);
-        self.0[line].iter().zip(words).for_each(|(target, word)| target.store(word, Relaxed));
+        let target = &self.0[line];
+        #[cfg(target_arch = "x86_64")]
+        for (at, part) in bytemuck::cast::<_, [__m128i; 4]>(*bytes).into_iter().enumerate() {
+            // SAFETY: the address is aligned and within a line of atomics, and `write` fences.
+            unsafe {
+                _mm_stream_si128(target.as_ptr().cast::<__m128i>().add(at).cast_mut(), part);
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        for (target, word) in target.iter().zip(bytemuck::cast::<_, [u64; 8]>(*bytes)) {
+            target.store(word, std::sync::atomic::Ordering::Relaxed);
+        }
     }
 }

@@ -5,6 +5,7 @@
 pub mod counter;
 pub mod engine;
 mod naive;
+pub mod parsers;
 pub mod suffixes;
 
 use gramian_core::sink::Dense;

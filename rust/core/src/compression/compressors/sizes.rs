@@ -25,6 +25,11 @@ pub enum Compressor {
 }
 
 impl Compressor {
+    /// The compressed size of `bytes`, which are not empty, without headers and checksums.
+    pub fn size(&self, bytes: &[u8], job: &Job) -> Result<f64> {
+        Ok(Sizer::new(self).alone(bytes, job)?.size)
+    }
+
     pub(super) fn is_serial(&self) -> bool {
         matches!(self, Self::Function(_))
     }

@@ -55,25 +55,18 @@ impl ZivMerhav {
         if self.method == Method::Original { matched.max(1) } else { matched + 1 }
     }
 
-    /// Where the phrases start, given the match length at each of `length` positions.
-    fn phrase_starts(
-        &self,
-        length: usize,
-        matched: impl Fn(usize) -> usize,
-    ) -> impl Iterator<Item = usize> {
-        let next = move |&start: &usize| {
-            Some(start + self.phrase_length(matched(start))).filter(|&next| next < length)
-        };
-        std::iter::successors((length > 0).then_some(0), next)
-    }
-
     /// What the method keeps of the match lengths: the number of phrases, or their sum.
     fn tally(&self, length: usize, matched: impl Fn(usize) -> usize) -> u64 {
         match self.method {
             Method::MatchLength => {
                 (0..length).map(|at| matched(at).min(self.lookahead) as u64).sum()
             }
-            _ => self.phrase_starts(length, matched).count() as u64,
+            _ => {
+                let next = |&at: &usize| {
+                    Some(at + self.phrase_length(matched(at))).filter(|&at| at < length)
+                };
+                std::iter::successors(Some(0), next).count() as u64
+            }
         }
     }
 
@@ -105,15 +98,15 @@ impl ZivMerhav {
     pub(super) fn cross_entropies<C: Code>(
         &self,
         places: &[u32],
-        references: &[(&SearchIndex, &[C])],
+        references: &[search::Reference<C>],
         values: &mut [f64],
         job: &Job,
     ) -> Result<()> {
-        search::match_lengths(places, references, job, |lane, lengths| {
-            let tally = self.tally(places.len(), |at| lengths[at] as usize);
-            values[lane] = self.rate(tally, places.len(), pointer_bits(references[lane].1.len()));
-            Ok(())
-        })
+        let tallies = search::tallies(self, places, references, job)?;
+        for ((value, tally), (_, codes)) in values.iter_mut().zip(tallies).zip(references) {
+            *value = self.rate(tally, places.len(), pointer_bits(codes.len()));
+        }
+        Ok(())
     }
 }
 
@@ -132,11 +125,9 @@ pub fn cross_phrase_ends(corpus: &Corpus, job: &Job) -> Result<Vec<u32>> {
     let reference = corpus.string(1)?;
     let mut ends = Vec::new();
     let index = search_index(&reference, job)?;
-    search::match_lengths(&places, &[(&index, &reference[..])], job, |_, lengths| {
-        let starts = ZivMerhav::PLAIN.phrase_starts(places.len(), |at| lengths[at] as usize);
-        let mut all = starts.chain([places.len()]).skip(1);
-        all.try_for_each(|end| memory::push(&mut ends, end as u32))
-    })?;
+    let references = [(&index, &reference[..])];
+    let found = search::Neighbours::new(&places, &references, job)?;
+    found.parse(&ZivMerhav::PLAIN, job, |_, end| memory::push(&mut ends, end as u32))?;
     Ok(ends)
 }
 

@@ -10,7 +10,7 @@ use super::Method;
 use super::joint::{Block, Group};
 use super::scan::{BLOCK, BLOCKS_PER_TASK, Order, Scan};
 use crate::compression::input::runs;
-use crate::simd::SharedLines;
+use crate::simd::{Line, SharedLines};
 use crate::suffix::{Owners, capped_lcp_array, common_prefix};
 use crate::symbols::Code;
 use crate::{Job, Result, memory, simd};
@@ -32,11 +32,13 @@ pub fn count_phrases<C: Code>(block: &Block<C>, positions: Vec<u32>, job: &Job) 
     // The lengths of all the rows' positions may not fit, so each scan serves a window of them.
     let (symbols, row_symbols) = (order.positions.len(), offsets[block.rows.len()]);
     let affordable = job.working_memory().saturating_sub(symbols * (9 + size_of::<C>())) / N;
-    let window = affordable.clamp(symbols / 16, symbols.div_ceil(2).max(1 << 16)).max(1 << 10);
+    // Fresh pages cost about as much as 16 scans, but only once for all groups.
+    let worthwhile = symbols.div_ceil((16 / block.groups::<N>().len()).isqrt().max(1)).max(1 << 16);
+    let window = affordable.clamp(symbols / 16, worthwhile).max(1 << 10);
     let window = row_symbols.div_ceil(row_symbols.div_ceil(window));
-    let mut buffer = memory::zeroed::<u64>(8 * (window + 1))?;
-    let aligned = buffer.as_ptr().align_offset(N).min(8);
-    let lines = &mut buffer[aligned..].as_chunks_mut().0[..window];
+    // Zeros of this alignment would be written here, not mapped by the threads that fill them.
+    let mut buffer = memory::zeroed::<u8>(N * (window + 1))?;
+    let lines = &mut bytemuck::pod_align_to_mut(&mut buffer).1[..window];
 
     job.begin("matching", (block.groups::<N>().len() * row_symbols) as u64);
     for group in block.groups::<N>() {
@@ -81,34 +83,37 @@ fn scatter(
     scan: &Scan<u8, N>,
     order: &Order<u8>,
     window: &Range<usize>,
-    lines: &mut [[u64; 8]],
+    lines: &mut [Line],
     job: &Job,
 ) -> Result<()> {
     let lines = SharedLines::new(lines);
     job.map((0..order.blocks()).step_by(BLOCKS_PER_TASK), |first| {
         let mut lengths = [[0; N]; BLOCK];
         let mut wanted = [(0u8, 0u32); BLOCK];
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                for block in first..order.blocks().min(first + BLOCKS_PER_TASK) {
-                    let mut count = 0;
-                    for (at, &position) in order.positions[order.ranks(block)].iter().enumerate() {
-                        let line = position.wrapping_sub(window.start as u32);
-                        wanted[count % BLOCK] = (at as u8, line);
-                        count += usize::from((line as usize) < window.len());
+        lines.write(|lines| {
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    for block in first..order.blocks().min(first + BLOCKS_PER_TASK) {
+                        let mut count = 0;
+                        for (at, &position) in
+                            order.positions[order.ranks(block)].iter().enumerate()
+                        {
+                            let line = position.wrapping_sub(window.start as u32);
+                            wanted[count % BLOCK] = (at as u8, line);
+                            count += usize::from((line as usize) < window.len());
+                        }
+                        if count == 0 {
+                            continue;
+                        }
+                        scan.block(block, &mut lengths);
+                        for &(at, line) in &wanted[..count] {
+                            lines.store(line as usize, &lengths[usize::from(at)]);
+                        }
                     }
-                    if count == 0 {
-                        continue;
-                    }
-                    wanted[..count].iter().for_each(|&(_, line)| lines.prefetch(line as usize));
-                    scan.block(block, &mut lengths);
-                    for &(at, line) in &wanted[..count] {
-                        lines.store(line as usize, &lengths[usize::from(at)]);
-                    }
-                }
-            },
-        );
+                },
+            )
+        });
         Ok(())
     })?;
     Ok(())
