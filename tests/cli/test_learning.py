@@ -58,7 +58,8 @@ def test_the_svm_is_scikit_learns(gramian, sentences):
     )
 
 
-def test_ridge_thresholds_lie_halfway_between_held_out_scores(gramian, sentences):
+@pytest.mark.parametrize("options", ["", "--nystroem 14"])
+def test_ridge_thresholds_lie_halfway_between_held_out_scores(gramian, sentences, options):
     (texts, labels), (new, _) = sentences("a.tsv", 14, noise=0.3), sentences("b.tsv", 6, seed=1)
     K, own = default_kernel()(texts), np.array(labels)[:, None] == np.unique(labels)
     ridge = KernelRidge(alpha=0.1, kernel="precomputed")
@@ -73,7 +74,7 @@ def test_ridge_thresholds_lie_halfway_between_held_out_scores(gramian, sentences
         (s[mine].mean() + s[~mine].mean()) / 2 for s, mine in zip(held_out.T, own.T, strict=True)
     ]
     scores = ridge.fit(K, own * 1.0).predict(default_kernel()(new, texts)) - halfway
-    rows = gramian("classify a.tsv b.tsv --alpha 0.1").rows
+    rows = gramian(f"classify a.tsv b.tsv --alpha 0.1 {options}").rows
     assert column(rows, "label") == list(np.unique(labels)[scores.argmax(axis=1)])
     assert_allclose(np.array(column(rows, "margin"), float), margins(scores), atol=1e-6)
 

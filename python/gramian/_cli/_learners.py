@@ -115,7 +115,7 @@ class Linear(Learner):
             targets = self._targets(self.codes)
             with solving("learning"):
                 scores = _left_out(self._matrix, targets, self._grid[0])
-            if _needs_thresholds(self.codes):
+            if _needs_thresholds(targets):
                 scores -= _thresholds_without_each(scores, targets > 0)
             return scores
         scores = np.empty((len(self.texts), len(self.labels)))
@@ -157,15 +157,22 @@ class Linear(Learner):
         with solving("learning"):
             if self._kind == "svm":
                 self._fit_svm(model, matrix, targets, present, value)
-            elif self.space.is_dense:
-                ridge = KernelRidge(alpha=value, kernel="precomputed")
-                model.coefficients = ridge.fit(matrix, targets).dual_coef_
-                if len(present) > 1 and _needs_thresholds(self.codes[train]):
-                    own = targets[:, present]
-                    model.intercepts[present] = -_thresholds(_left_out(matrix, own, value), own > 0)
             else:
-                model.coefficients = Ridge(value, fit_intercept=False).fit(matrix, targets).coef_.T
+                self._fit_ridge(model, matrix, targets, present, value)
         return model
+
+    def _fit_ridge(
+        self, model: _Model, matrix: Floats, targets: Floats, present: Ints, alpha: float
+    ) -> None:
+        if self.space.is_dense:
+            ridge = KernelRidge(alpha=alpha, kernel="precomputed")
+            model.coefficients = ridge.fit(matrix, targets).dual_coef_
+        else:
+            model.coefficients = Ridge(alpha, fit_intercept=False).fit(matrix, targets).coef_.T
+        own = targets[:, present]
+        if len(present) > 1 and _needs_thresholds(own):
+            left_out = _left_out if self.space.is_dense else _left_out_of_features
+            model.intercepts[present] = -_thresholds(left_out(matrix, own, alpha), own > 0)
 
     def _fit_svm(
         self, model: _Model, matrix: Floats, targets: Floats, present: Ints, C: float
@@ -188,25 +195,39 @@ class Linear(Learner):
 
 def _left_out(matrix: Floats, targets: Floats, alpha: float) -> Floats:
     """Each text's ridge scores had it not been learned from: one inverse in place of many fits."""
-    penalised = matrix.copy()
-    penalised[np.diag_indices(len(matrix))] += alpha
+    root = _inverse_root(matrix.copy(), alpha)
+    diagonal = np.einsum("ij,ij->j", root, root)
+    scores: Floats = targets - root.T @ (root @ targets) / diagonal[:, None]
+    return scores
+
+
+def _left_out_of_features(features: Floats, targets: Floats, alpha: float) -> Floats:
+    """The same for a kernel that is the features' dot product."""
+    whitened = features @ _inverse_root(features.T @ features, alpha).T
+    leverage = np.einsum("ij,ij->i", whitened, whitened)[:, None]
+    errors = targets - whitened @ (whitened.T @ targets)
+    scores: Floats = targets - errors / np.maximum(1 - leverage, np.finfo(features.dtype).eps)
+    return scores
+
+
+def _inverse_root(matrix: Floats, alpha: float) -> Floats:
+    """R such that R.T @ R inverts the matrix plus `alpha` on its diagonal. Overwrites it."""
+    matrix[np.diag_indices(len(matrix))] += alpha
     try:
-        factor = scipy.linalg.cholesky(penalised.T, True, overwrite_a=True, check_finite=False)
+        factor = scipy.linalg.cholesky(matrix.T, True, overwrite_a=True, check_finite=False)
     except np.linalg.LinAlgError:
         raise ValueError(
             f"--alpha {alpha:g} is lost in the rounding of this kernel's values. Raise it, "
             f"normalise the kernel, or pass --dtype float64."
         ) from None
     invert: Any = scipy.linalg.get_lapack_funcs("trtri", (factor,))
-    root = invert(factor, lower=True, overwrite_c=True)[0]
-    diagonal = np.einsum("ij,ij->j", root, root)
-    scores: Floats = targets - root.T @ (root @ targets) / diagonal[:, None]
-    return scores
+    root: Floats = invert(factor, lower=True, overwrite_c=True)[0]
+    return root
 
 
-def _needs_thresholds(codes: Ints) -> bool:
-    counts = np.unique(codes, return_counts=True)[1]
-    return len(codes) <= _FEW_TEXTS or bool(counts.max() > _UNEVEN * counts.min())
+def _needs_thresholds(targets: Floats) -> bool:
+    counts = targets.sum(axis=0)
+    return len(targets) <= _FEW_TEXTS or bool(counts.max() > _UNEVEN * counts.min())
 
 
 def _halfway(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:

@@ -43,7 +43,7 @@ class Space:
 
     def fit_transform(self, texts: list[str]) -> Floats:
         width = min(self._landmarks or len(texts), len(texts))
-        size = (_COPIES if self.is_dense else 2) * len(texts) * width
+        size = _COPIES * len(texts) * width
         size *= np.dtype(self.measure.dtype).itemsize
         if size > _core.available_memory():
             way_out = "Pass --nystroem 1000 to approximate the kernel"
