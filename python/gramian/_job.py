@@ -139,7 +139,8 @@ class Running:
     def _show(self, phase: str, done: int, total: int) -> None:
         if self._bar is None:
             waited = time.monotonic() - self._start >= _AUTO_DELAY
-            if self._progress == "auto" and not (waited and _is_interactive()):
+            wanted = self._progress is True or (waited and _is_interactive())
+            if sys.stderr is None or not wanted:
                 return
             self._bar = _open_bar()
         phase, done, total = _count.now or (phase, done, total)
@@ -151,7 +152,7 @@ class Running:
 
 
 def _is_interactive() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
 
 
 def _open_bar() -> Any:

@@ -33,8 +33,10 @@ class Pickled:
     """Pickles that carry their format's version, and no cache."""
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in self.__dict__.items() if name != "_cached"}
-        return state | {"_format_version": FORMAT_VERSION}
+        # One step, because another thread may be adding the cache.
+        state = self.__dict__ | {"_format_version": FORMAT_VERSION}
+        state.pop("_cached", None)
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
@@ -232,6 +234,11 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
     @property
     def _learns(self) -> bool:
         """Whether a value depends on the other columns, so that `pair` and `diag` need a fit."""
+        return False
+
+    @property
+    def _is_negative_type(self) -> bool:
+        """Whether it is a squared Euclidean distance, so that its Exp is PSD (Schoenberg, 1938)."""
         return False
 
     def _selected(self, rows: _core.Strings | None, query: Query, job: _core.Job) -> Selected:

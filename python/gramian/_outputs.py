@@ -1,5 +1,8 @@
 """Where results go: a new dense array, the caller's, or a selection of the best cells."""
 
+import errno
+import os
+import shutil
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,7 +13,7 @@ from gramian import _core
 from gramian._types import Floats
 
 # Asking the system what is left costs more than filling a smaller matrix.
-_WORTH_CHECKING = 64 << 20
+WORTH_CHECKING = 64 << 20
 
 
 # The values, columns and row offsets of a CSR matrix.
@@ -34,7 +37,7 @@ class Query:
 
 def try_to_allocate(shape: tuple[int, int], dtype: np.dtype[Any]) -> Floats | None:
     size = shape[0] * shape[1] * dtype.itemsize
-    if size < _WORTH_CHECKING or size < _core.available_memory():
+    if size < WORTH_CHECKING or size < _core.available_memory():
         try:
             return np.empty(shape, dtype)
         except MemoryError:
@@ -68,7 +71,23 @@ def check_out(out: Any, shape: tuple[int, int]) -> Floats:
             "out is not an aligned, C-contiguous array. Pass whole rows of one, or leave out= "
             "away and assign the result."
         )
+    if out.nbytes >= WORTH_CHECKING and getattr(out, "mode", None) in ("w+", "r+"):
+        _check_disk(getattr(out, "filename", None), out.nbytes)
     return out
+
+
+def _check_disk(file: str | None, size: int) -> None:
+    """A new mapped file is all holes, and the system kills a process that cannot fill one."""
+    if file is None or not os.path.exists(file):
+        return
+    missing = size - 512 * getattr(os.stat(file), "st_blocks", size)
+    if missing > (free := shutil.disk_usage(file).free):
+        raise OSError(
+            errno.ENOSPC,
+            f"out needs another {missing / 1e9:,.1f} GB on its disk, which has {free / 1e9:,.1f} "
+            f"GB. Free some, use float32, or keep only the best pairs with nearest() or within()",
+            os.fspath(file),
+        )
 
 
 def is_on_disk(array: Floats, job: _core.Job) -> bool:

@@ -221,7 +221,7 @@ def test_ctrl_c_leaves_linear_algebra_behind():
         release.wait()
 
     with pytest.raises(KeyboardInterrupt):
-        _arithmetic.abandonable(endless, steps=10**12)
+        _arithmetic.abandonable(endless, steps=10**12, size=0)
     release.set()
     with pytest.raises(ZeroDivisionError):
-        _arithmetic.abandonable(lambda: 1 / 0, steps=10**12)
+        _arithmetic.abandonable(lambda: 1 / 0, steps=10**12, size=0)

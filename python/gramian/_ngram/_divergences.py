@@ -26,6 +26,10 @@ class JSDivergence(NgramDivergence):
 
     n: Orders = field(default=3, kw_only=False)
 
+    @property
+    def _is_negative_type(self) -> bool:
+        return True
+
     def _formula(self) -> tuple[str, float]:
         return "js-divergence", 0.0
 
@@ -50,6 +54,10 @@ class Hellinger(NgramDivergence):
     """
 
     n: Orders = field(default=3, kw_only=False)
+
+    @property
+    def _is_negative_type(self) -> bool:
+        return True
 
     def _formula(self) -> tuple[str, float]:
         return "hellinger", 0.0

@@ -72,6 +72,10 @@ class _Combination(Wrapper):
         return all(part.is_psd for part in self._parts)
 
     @property
+    def _is_negative_type(self) -> bool:
+        return all(part._is_negative_type for part in self._parts)
+
+    @property
     def _number(self) -> float | None:
         numbers = (operand for operand in (self.k1, self.k2) if not isinstance(operand, Measure))
         return next(map(float, numbers), None)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from gramian import _checks, _core
 from gramian._measure import Measure
 from gramian._types import ProgressOption, String
-from gramian._wrappers._arithmetic import abandonable, positive_eigenpairs, product, spans
+from gramian._wrappers._arithmetic import least_eigenvalue, positive_eigenpairs, product, spans
 from gramian._wrappers._batch import Batch, Values
 from gramian._wrappers._centered import check_enough_to_centre, column_sums, means
 from gramian._wrappers._formula import Formula, Place, symmetrised
@@ -205,8 +205,7 @@ class _Clipped(_Repaired):
 class _Shifted(_Repaired):
     def _repair(self, training: Values) -> dict[str, Any]:
         self.fitted.cached(self.place.key, "training", lambda: training)
-        values = abandonable(lambda: np.linalg.eigvalsh(training), len(training) ** 3)
-        return {"shift": -float(values.min(initial=0))}
+        return {"shift": -least_eigenvalue(training)}
 
     def _training(self, job: _core.Job) -> Values:
         return self.fitted.cached(self.place.key, "training", lambda: self._unrepaired(job)[0])

@@ -64,6 +64,10 @@ class Distance(Wrapper):
     def is_psd(self) -> bool:
         return False
 
+    @property
+    def _is_negative_type(self) -> bool:
+        return self.measure.is_psd
+
     def _selection_warning(self) -> None:
         return None
 

@@ -7,13 +7,10 @@ from numpy.typing import DTypeLike
 
 from gramian import _checks, _core
 from gramian._measure import Measure
-from gramian._ngram import Hellinger, JSDivergence
 from gramian._types import ProgressOption
-from gramian._wrappers._algebra import Product, Sum
 from gramian._wrappers._arithmetic import spans
 from gramian._wrappers._batch import Batch
 from gramian._wrappers._cellwise import CellMap, Cellwise, Order
-from gramian._wrappers._distance import Distance
 from gramian._wrappers._formula import FEW_STRINGS, Formula, Place, symmetrised
 from gramian._wrappers._wrapper import Wrapper, check_measure, formula_of, sampling
 
@@ -78,7 +75,7 @@ class Exp(Wrapper):
 
     @property
     def is_psd(self) -> bool:
-        return self.measure.is_psd if self.measure.is_kernel else _is_negative_type(self.measure)
+        return self.measure.is_psd if self.measure.is_kernel else self.measure._is_negative_type
 
     @property
     def t_(self) -> float:
@@ -121,15 +118,6 @@ class _Exponential(Cellwise):
 
     def order(self, rows: Batch, columns: Batch, job: _core.Job) -> Order:
         return Order(lambda values: np.exp(values * self.rate))
-
-
-def _is_negative_type(divergence: Measure) -> bool:
-    """Whether it is a squared Euclidean distance, so that its Exp is PSD (Schoenberg, 1938)."""
-    if isinstance(divergence, Sum | Product):
-        return all(map(_is_negative_type, divergence._parts))
-    if isinstance(divergence, Distance):
-        return divergence.measure.is_psd
-    return isinstance(divergence, JSDivergence | Hellinger)
 
 
 def _median(divergence: Formula, job: _core.Job) -> float:

@@ -16,7 +16,7 @@ from gramian import _core
 from gramian._core_measure import CoreMeasure
 from gramian._job import counting
 from gramian._measure import Index, Measure
-from gramian._outputs import Query, Selected, is_on_disk
+from gramian._outputs import WORTH_CHECKING, Query, Selected, is_on_disk
 from gramian._types import String
 from gramian._wrappers._arithmetic import in_strips, rounded, spans
 from gramian._wrappers._batch import Batch, Values
@@ -105,8 +105,9 @@ class Formula(ABC):
         self, rows: Batch, columns: Batch, job: _core.Job, whole_rows: bool = False
     ) -> Iterator[Tile]:
         """Cover the matrix within the working memory, of which half is left to the leaves."""
-        cells = job.working_memory // (16 * (1 + self.spare_blocks))
-        cells = min(max(cells, _LEAST_CELLS), _MOST_CELLS)
+        per_cell = 16 * (1 + self.spare_blocks)
+        whole = per_cell * len(rows) * len(columns)
+        cells = min(max(_budget(whole, job) // per_cell, _LEAST_CELLS), _MOST_CELLS)
         half = self.symmetric and rows is columns and not whole_rows
         # Bands of whole rows use the columns' own index. Square tiles read the fewest strings.
         reverses = any(isinstance(formula, BothWays) for formula in self.walk())
@@ -135,7 +136,7 @@ class Formula(ABC):
         float32 = array is not None and array.dtype == np.float32
         if array is not None and array.size and not on_disk and not float32:
             spare = self.spare_blocks * array.nbytes
-            if 2 * spare <= job.working_memory:
+            if 2 * spare <= _budget(2 * spare, job, untouched=array.nbytes):
                 return self.fill(rows, columns, np.asarray(array), job)
         for tile in self.tiles(rows, columns, job, whole_rows=on_disk):
             if float32:
@@ -240,6 +241,13 @@ class BothWays(Formula):
 
     def diag(self, strings: Batch, job: _core.Job) -> Values:
         return 2 * self._inner.diag(strings, job)
+
+
+def _budget(wanted: int, job: _core.Job, untouched: int = 0) -> int:
+    """The working memory, or less if a container would not let us touch `wanted` bytes of it."""
+    if wanted < WORTH_CHECKING:
+        return job.working_memory
+    return min(job.working_memory, max(_core.available_memory() - untouched, 0) // 2)
 
 
 def symmetrised(formula: Formula) -> Formula:

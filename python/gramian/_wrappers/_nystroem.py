@@ -123,6 +123,9 @@ class Nystroem(Pickled, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     def fit_transform(self, X: Strings, y: object = None, *, out: Floats | None = None) -> Floats:
         """Fit `X` and return its features. `y` is ignored."""
         items = as_items(X, "X")
+        if out is not None:
+            count = min(_checks.integer("n_components", self.n_components, 1), len(items))
+            check_out(out, (len(items), count))
         return self.fit(items).transform(items, out=out)
 
     @property

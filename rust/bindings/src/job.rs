@@ -39,6 +39,13 @@ impl Job {
         Self { inner, raised }
     }
 
+    /// A job on one thread that looks for Ctrl-C at every check. For tests.
+    #[staticmethod]
+    fn polling_always(working_memory: usize, progress: Py<PyAny>) -> Self {
+        let Self { inner, raised } = Self::new(1, working_memory, Some(progress));
+        Self { inner: inner.polling_always(), raised }
+    }
+
     #[getter]
     fn threads(&self) -> usize {
         self.inner.threads()
@@ -70,6 +77,7 @@ impl Job {
         py: Python<'_>,
         work: impl FnOnce(&core::Job) -> core::Result<T> + Send,
     ) -> PyResult<T> {
+        core::memory::ensure_margin().map_err(exception)?;
         let outcome = py.detach(|| guarded(|| work(&self.inner)));
         self.raised.lock().unwrap().take().map_or(outcome, Err)
     }

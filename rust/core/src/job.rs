@@ -15,6 +15,8 @@ use crate::{Error, Result, memory};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const THREAD_STACK: usize = 2 << 20;
+/// The address space that lets a thread start. glibc briefly maps 128 MB to give it a heap of 64.
+const THREAD_ROOM: usize = 192 << 20;
 
 /// How far the current phase has come.
 #[derive(Debug, Clone, Copy)]
@@ -32,9 +34,10 @@ pub struct Job {
     working_memory: usize,
     watcher: Option<Watcher>,
     owner: ThreadId,
-    pool: OnceLock<ThreadPool>,
+    pool: OnceLock<Option<ThreadPool>>,
     stopped: AtomicBool,
     failure: OnceLock<Error>,
+    poll_interval: Duration,
     last_poll: Mutex<Instant>,
     phase: Mutex<(&'static str, u64)>,
     done: AtomicU64,
@@ -59,6 +62,7 @@ impl Job {
             pool: OnceLock::new(),
             stopped: AtomicBool::new(false),
             failure: OnceLock::new(),
+            poll_interval: POLL_INTERVAL,
             last_poll: Mutex::new(Instant::now()),
             phase: Mutex::new(("", 0)),
             done: AtomicU64::new(0),
@@ -70,6 +74,11 @@ impl Job {
     /// Calls `watcher` on this thread about 20 times a second. Returning false cancels the job.
     pub fn watched(self, watcher: impl Fn(Progress) -> bool + Send + Sync + 'static) -> Self {
         Self { watcher: Some(Box::new(watcher)), ..self }
+    }
+
+    /// Calls the watcher at every check on this thread, so that a test can stop any phase.
+    pub fn polling_always(self) -> Self {
+        Self { poll_interval: Duration::ZERO, ..self }
     }
 
     pub fn threads(&self) -> usize {
@@ -148,16 +157,15 @@ impl Job {
         let tasks = tasks.into_iter();
         let count = tasks.len();
         let mut results = memory::with_capacity(count)?;
-        if count <= 1 || self.threads == 1 || !self.on_owner() {
+        let shared = count > 1 && self.threads > 1 && self.on_owner();
+        let Some(pool) = shared.then(|| self.pool()).flatten() else {
             let mut scratch = scratch();
             for task in tasks {
-                if count > 1 {
-                    self.check()?;
-                }
+                self.check()?;
                 results.push(work(&mut scratch, task)?);
             }
             return Ok(results);
-        }
+        };
 
         let queue = Mutex::new(tasks.enumerate());
         let finished = Mutex::new(memory::with_capacity(count)?);
@@ -170,10 +178,10 @@ impl Job {
                 finished.lock().unwrap().push((position, result));
             }
         };
-        self.pool()?.in_place_scope(|scope| {
+        pool.in_place_scope(|scope| {
             // Nothing is sent: the channel closes when the last worker ends, by panic too.
             let (alive, all_ended) = mpsc::channel::<()>();
-            for _ in 0..self.threads.min(count) {
+            for _ in 0..pool.current_num_threads().min(count) {
                 let (alive, worker) = (alive.clone(), &worker);
                 scope.spawn(move |_| {
                     if let Err(error) = worker() {
@@ -199,8 +207,10 @@ impl Job {
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        if threads_with_room() == 0 {
+            return work();
+        }
         let (sender, receiver) = mpsc::channel();
-        memory::ensure_room(2 * THREAD_STACK)?;
         let thread = thread::Builder::new()
             .spawn(move || drop(sender.send(work())))
             .map_err(|_| Error::OutOfMemory { bytes: THREAD_STACK })?;
@@ -236,7 +246,7 @@ impl Job {
     fn poll(&self) {
         let Some(watcher) = &self.watcher else { return };
         let mut last_poll = self.last_poll.lock().unwrap();
-        if last_poll.elapsed() < POLL_INTERVAL || self.stopped.load(Relaxed) {
+        if last_poll.elapsed() < self.poll_interval || self.stopped.load(Relaxed) {
             return;
         }
         *last_poll = Instant::now();
@@ -244,21 +254,31 @@ impl Job {
         let (phase, total) = *self.phase.lock().unwrap();
         if !watcher(Progress { phase, done: self.done.load(Relaxed).min(total), total }) {
             self.stop(Error::Cancelled);
-        } else if let Err(error) = memory::ensure_not_exhausted() {
+        } else if !self.poll_interval.is_zero()
+            && let Err(error) = memory::ensure_not_exhausted()
+        {
             self.stop(error);
         }
     }
 
-    fn pool(&self) -> Result<&ThreadPool> {
-        if let Some(pool) = self.pool.get() {
-            return Ok(pool);
-        }
-        let bytes = self.threads * THREAD_STACK;
-        memory::ensure_room(2 * bytes)?;
-        let builder = ThreadPoolBuilder::new().num_threads(self.threads).stack_size(THREAD_STACK);
-        let pool = builder.build().map_err(|_| Error::OutOfMemory { bytes })?;
-        Ok(self.pool.get_or_init(|| pool))
+    /// As many of the threads as the system allows, or None. The results are the same.
+    fn pool(&self) -> Option<&ThreadPool> {
+        let start = || {
+            let threads = Some(self.threads.min(threads_with_room())).filter(|&n| n > 1)?;
+            let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK);
+            let pool = builder.build().ok()?;
+            if memory::mappable().is_some() {
+                // Let each take its heap now, while there is room.
+                pool.broadcast(|_| ());
+            }
+            Some(pool)
+        };
+        self.pool.get_or_init(start).as_ref()
     }
+}
+
+fn threads_with_room() -> usize {
+    memory::mappable().map_or(usize::MAX, |left| left / THREAD_ROOM)
 }
 
 /// Cuts items into at most `parts` runs of about equal size, none much below `least`.

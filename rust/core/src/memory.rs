@@ -2,6 +2,8 @@
 //!
 //! Every buffer whose size follows the input comes from here.
 
+use std::cell::Cell;
+
 use bytemuck::Zeroable;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -9,7 +11,7 @@ use crate::{Error, Result, simd};
 
 /// Room that a large allocation must leave, so that the small infallible ones after it succeed.
 const MARGIN: usize = 32 << 20;
-/// Smaller allocations skip the margin test.
+/// Smaller allocations take the margin test only once they add up to this.
 const LARGE: usize = 1 << 20;
 /// Smaller allocations skip asking the operating system what is left, which takes 0.2 ms.
 const HUGE: usize = 64 << 20;
@@ -38,11 +40,47 @@ pub fn available() -> usize {
     usize::try_from(unused.min(in_container)).unwrap_or(usize::MAX)
 }
 
+/// Bytes that this process can still map, if `ulimit -v` or `ulimit -d` sets a limit.
+#[cfg(target_os = "linux")]
+pub(crate) fn mappable() -> Option<usize> {
+    use rustix::process::{Resource, getrlimit};
+    use std::io::Read;
+
+    let limits = [(Resource::As, 0), (Resource::Data, 5)]
+        .map(|(resource, field)| Some((getrlimit(resource).current?, field)));
+    limits.iter().flatten().next()?;
+    // On the stack, because the heap may be full.
+    let mut sizes = [0; 256];
+    let length = std::fs::File::open("/proc/self/statm").ok()?.read(&mut sizes).ok()?;
+    let sizes = str::from_utf8(&sizes[..length]).ok()?;
+    let left = |(limit, field): (u64, usize)| {
+        let pages: u64 = sizes.split(' ').nth(field)?.parse().ok()?;
+        usize::try_from(limit.saturating_sub(pages * rustix::param::page_size() as u64)).ok()
+    };
+    limits.into_iter().flatten().filter_map(left).min()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn mappable() -> Option<usize> {
+    None
+}
+
+/// Fails if a limit on the address space is so close that the smallest allocation could abort.
+pub fn ensure_margin() -> Result<()> {
+    match mappable() {
+        Some(left) if left < MARGIN => Err(Error::OutOfMemory { bytes: MARGIN }),
+        _ => Ok(()),
+    }
+}
+
 /// Fails unless `bytes` more could be allocated and touched. For buffers that a library allocates.
 pub fn ensure_room(bytes: usize) -> Result<()> {
     let wanted = bytes.saturating_add(MARGIN);
     let mut probe = Vec::<u8>::new();
-    let fits = (bytes < HUGE || wanted <= available()) && probe.try_reserve_exact(wanted).is_ok();
+    // Near a limit, the probe itself would take the room that another thread needs.
+    let fits = (bytes < HUGE || wanted <= available())
+        && mappable()
+            .map_or_else(|| probe.try_reserve_exact(wanted).is_ok(), |left| wanted <= left);
     // Or the compiler drops the unused allocation and assumes that it succeeded.
     std::hint::black_box(&mut probe);
     if fits { Ok(()) } else { Err(Error::OutOfMemory { bytes }) }
@@ -53,10 +91,17 @@ pub(crate) fn ensure_not_exhausted() -> Result<()> {
     if available() < 2 * MARGIN { Err(Error::OutOfMemory { bytes: 2 * MARGIN }) } else { Ok(()) }
 }
 
+thread_local! {
+    /// Bytes in small allocations since the last margin test.
+    static UNTESTED: Cell<usize> = const { Cell::new(0) };
+}
+
 fn checked_size<T>(len: usize) -> Result<usize> {
     let bytes = len.saturating_mul(size_of::<T>());
     if bytes >= LARGE {
         ensure_room(bytes)?;
+    } else if UNTESTED.replace((UNTESTED.get() + bytes) % LARGE) + bytes >= LARGE {
+        ensure_margin()?;
     }
     Ok(bytes)
 }

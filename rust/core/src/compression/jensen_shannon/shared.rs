@@ -211,6 +211,7 @@ fn numbered(
     let offsets = offsets_of(histograms.iter().map(Vec::len))?;
     let mut entries = memory::with_capacity(offsets[histograms.len()])?;
     job.begin("collecting counts", entries.capacity() as u64);
+    job.check()?;
     for (cell, count) in histograms.into_iter().flatten() {
         if new.len() == new.capacity() {
             let bytes = 32 * new.len();
