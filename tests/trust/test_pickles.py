@@ -1,0 +1,80 @@
+"""Stored models keep opening and keep their values, and newer ones are refused."""
+
+import io
+import json
+import pickle
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.pipeline import make_pipeline
+from stored_models import COLUMNS, FOLDER, MODELS, ROWS
+
+import gramian as gr
+from gramian import _measure
+
+FILES = sorted(FOLDER.glob("*/*.pickle"))
+every_file = pytest.mark.parametrize("file", FILES, ids=lambda f: f"{f.parent.name}/{f.stem}")
+
+
+def test_every_kind_of_model_is_stored_in_the_current_format():
+    current = {f.stem for f in FILES if f.parent.name == f"format-{_measure.FORMAT_VERSION}"}
+    assert set(MODELS) <= current
+    kinds = {kind for kind in vars(gr).values() if isinstance(kind, type)}
+    models = {kind for kind in kinds if issubclass(kind, _measure.Pickled)} - {gr.Measure}
+    assert models <= set(map(type, MODELS.values()))
+
+
+@every_file
+def test_a_stored_model_gives_its_stored_values(file):
+    model = pickle.loads(file.read_bytes())
+    expected = json.loads(file.with_suffix(".json").read_text())
+    assert repr(model) == repr(MODELS[file.stem])
+    for opened in model, pickle.loads(pickle.dumps(model)), clone(model).fit(COLUMNS):
+        assert_allclose(opened.transform(ROWS), expected, rtol=1e-9, atol=1e-11)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_pickle_depends_on_no_library_but_numpy(name):
+    modules = set()
+
+    class Recording(pickle.Unpickler):
+        def find_class(self, module, name):
+            modules.add(module)
+            return super().find_class(module, name)
+
+    model = clone(MODELS[name]).fit(COLUMNS)
+    model.transform(ROWS)
+    Recording(io.BytesIO(pickle.dumps(model))).load()
+    assert {module.split(".")[0] for module in modules} <= {"gramian", "numpy"}
+    assert "gramian._core" not in modules
+
+
+@pytest.mark.parametrize("name", ["intersection", "ziv-merhav", "definite-clip", "nystroem"])
+def test_a_newer_format_is_refused_with_the_way_out(name, monkeypatch):
+    model = clone(MODELS[name]).fit(COLUMNS)
+    with monkeypatch.context() as newer:
+        newer.setattr(_measure, "FORMAT_VERSION", _measure.FORMAT_VERSION + 1)
+        saved = pickle.dumps(make_pipeline(model, KernelRidge()))
+    with pytest.raises(ValueError, match=r"by a newer gramian.*Upgrade gramian"):
+        pickle.loads(saved)
+
+
+@pytest.mark.parametrize("name", ["centered", "definite-clip", "definite-shift", "nystroem"])
+def test_joblib_can_map_a_pipeline_read_only(name, tmp_path):
+    model = make_pipeline(clone(MODELS[name]), KernelRidge()).fit(COLUMNS, np.arange(5))
+    joblib.dump(model, tmp_path / "model")
+    opened = joblib.load(tmp_path / "model", mmap_mode="r")
+    assert_allclose(opened.predict(ROWS), model.predict(ROWS))
+
+
+def test_bytes_and_tokens_survive():
+    for convert in str.encode, str.split:
+        fitted = gr.Centered(gr.KLDivergence(n=1)).fit(map(convert, COLUMNS))
+        rows = list(map(convert, ROWS))
+        assert_array_equal(
+            pickle.loads(pickle.dumps(fitted)).transform(rows), fitted.transform(rows)
+        )
