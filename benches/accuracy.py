@@ -2,7 +2,7 @@
 
 python benches/accuracy.py DATA [choice] [baseline] [federalist] [books] [biology] [--cache FOLDER]
 
-All five take about 20 minutes on two cores. With --cache, a run that is stopped goes on where it
+All five take about 15 minutes of one core. With --cache, a run that is stopped goes on where it
 was; empty the folder after changing the code.
 """
 
