@@ -87,6 +87,17 @@ def test_sparse_columns_across_slabs():
         check_nearest(measure, Y[::1500], Y, 5)
 
 
+@pytest.mark.parametrize("kind", [gr.Spectrum, gr.Intersection, gr.Presence])
+def test_sums_on_both_sides_of_a_byte(kind):
+    repeats = [2, 3, 15, 16, 17, 127, 128, 254, 255, 256, 257, 300]
+    runs = [symbol * count + tail for symbol in "ab" for count in repeats for tail in ("", "c")]
+    runs += ["d" * count for count in (1, 1, 2, 127)] + ["e", "e" * 254, "f", "f" * 255]
+    distinct = [MANY_SYMBOLS[:length] for length in (253, 254, 255, 256, 257)]
+    Y = [*runs, *distinct, *texts(900, 4, MANY_SYMBOLS)]
+    check_nearest(kind(n=1, normalize=True), None, Y, 3)
+    check_nearest(kind(n=1, normalize=True), ["a", "dde", "ff?", *distinct], Y, 3)
+
+
 @pytest.mark.parametrize("measure", [MEASURES[0], MEASURES[-1]], ids=repr)
 def test_many_copies(measure):
     Y = texts(1500, 4, "abc")

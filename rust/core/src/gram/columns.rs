@@ -92,14 +92,12 @@ impl GroupSums {
                                 sums.fill(0.0);
                             }
                             let own = entropy.mass(a, &row.scale);
-                            let (values, logs) = layout.class_masses(b, first + tile * TILE);
-                            for (((sum, &digit), &value), &log) in
-                                sums.iter_mut().zip(digits).zip(values).zip(logs)
-                            {
-                                *sum += weight
-                                    * f64::from(digit)
-                                    * entropy.of(own, Mass { value, log });
-                            }
+                            let masses = Mass::zip(layout.class_masses(b, first + tile * TILE));
+                            entropy.each(
+                                own,
+                                masses.zip(sums.iter_mut().zip(digits)),
+                                |term, (sum, &digit)| *sum += weight * f64::from(digit) * term,
+                            );
                         }
                         _ if fresh => sums
                             .iter_mut()
@@ -136,11 +134,9 @@ pub fn add_dense(
             Term::Separable { row, .. } => add_products(layout, visits, first, sums, |a| row.at(a)),
             Term::Entropy(entropy) => {
                 for visit in visits {
-                    let (own, (values, logs)) =
-                        (entropy.mass(visit.count, &row.scale), layout.masses(visit.column, first));
-                    for ((sum, &value), &log) in sums.iter_mut().zip(values).zip(logs) {
-                        *sum += visit.weight * entropy.of(own, Mass { value, log });
-                    }
+                    let own = entropy.mass(visit.count, &row.scale);
+                    let cells = Mass::zip(layout.masses(visit.column, first)).zip(sums.iter_mut());
+                    entropy.each(own, cells, |term, sum| *sum += visit.weight * term);
                 }
             }
         }

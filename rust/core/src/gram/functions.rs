@@ -33,6 +33,12 @@ impl<const N: usize> Polynomial<N> {
         Self { coefficients, middle, stretch: 1.0 / radius }
     }
 
+    /// Shifted to have the value `y` at `x`.
+    pub fn through(mut self, x: f64, y: f64) -> Self {
+        self.coefficients[0] += y - self.at(x);
+        self
+    }
+
     /// Horner's rule on the even and the odd powers, as two chains that run side by side.
     #[inline(always)]
     pub fn at(&self, x: f64) -> f64 {
@@ -97,8 +103,14 @@ impl Curve {
     pub fn at(&self, count: u32) -> f64 {
         match self.table.get(count as usize) {
             Some(&value) => value,
-            None => (self.function)(count.into()),
+            None => self.beyond_the_table(count),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn beyond_the_table(&self, count: u32) -> f64 {
+        (self.function)(count.into())
     }
 }
 

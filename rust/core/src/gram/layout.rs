@@ -44,6 +44,8 @@ pub struct Place {
     pub stored: Stored,
     pub levels: u8,
     pub has_rest: bool,
+    /// The largest count, or 255 for any from there on.
+    pub largest: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
@@ -167,12 +169,14 @@ impl Layout {
         job.map(shares.zip(&runs).zip(&chosen), |((mut share, run), (tiers, ..))| {
             for (place, feature) in share.places.iter_mut().zip(run.clone()) {
                 let range = postings.range(feature);
+                let counts = postings.list(feature).iter().map(|entry| entry.count);
                 *place = Place {
                     address: range.start as u64,
                     len: range.len() as u32,
                     stored: Stored::List,
                     levels: 0,
                     has_rest: false,
+                    largest: counts.max().unwrap_or(0).min(255) as u8,
                 };
             }
             let mut used = Extent::default();
@@ -193,9 +197,9 @@ impl Layout {
                 share.frequent[before.frequent] =
                     Frequent { start: postings.offsets[feature], rest_start, rest_end };
                 let address = ((start.frequent + before.frequent) as u64) << 32 | column as u64;
-                let (len, has_rest) = (list.len() as u32, rest_start < rest_end);
-                share.places[feature - run.start] =
-                    Place { address, len, stored, levels, has_rest };
+                let place = &mut share.places[feature - run.start];
+                *place =
+                    Place { address, stored, levels, has_rest: rest_start < rest_end, ..*place };
             }
             job.advance((postings.offsets[run.end] - postings.offsets[run.start]) as u64)
         })?;

@@ -29,9 +29,8 @@ pub fn add_lists(
             move |b| factor * column.at(b)
         }),
         Term::Entropy(entropy) => {
-            let scales = &layout.scales[first..first + sums.len()];
             for visits in visits.chunk_by_mut(|a, b| (a.count, a.weight) == (b.count, b.weight)) {
-                add_entropies(entropy, visits, scale, scales, first, sums);
+                add_entropies(layout, entropy, visits, scale, first, sums);
             }
         }
     }
@@ -66,46 +65,69 @@ fn scatter<F: Fn(u32) -> f64>(
     }
 }
 
-/// Gathers masses, evaluates a batch of them as vectors, and scatters the terms.
-#[inline(always)]
-fn add_entropies(
-    entropy: &Entropy,
-    visits: &mut [ListVisit],
-    scale: &Scale,
-    scales: &[Scale],
-    first: usize,
-    sums: &mut [f64],
-) {
-    let (own, weight) = (entropy.mass(visits[0].count, scale), visits[0].weight);
-    let (mut strings, mut values, mut logs) = ([0u32; BATCH], [0.0; BATCH], [0.0; BATCH]);
-    let mut position = 0;
-    while position < visits.len() {
+/// Masses of the columns that wait to be evaluated as vectors.
+struct Batch {
+    strings: [u32; BATCH],
+    values: [f64; BATCH],
+    logs: [f64; BATCH],
+}
+
+impl Batch {
+    /// Fills up from `visits`, drops those that have left the slab, and says how many it took.
+    // On its own, this loop keeps everything in registers.
+    #[inline(never)]
+    fn gather(
+        &mut self,
+        entropy: &Entropy,
+        visits: &mut &mut [ListVisit],
+        scales: &[Scale],
+        first: usize,
+    ) -> usize {
         let mut gathered = 0;
-        while position < visits.len() {
-            prefetch_ahead(visits, position);
-            let mut list = visits[position].list;
+        while !visits.is_empty() {
+            prefetch_ahead(visits, 0);
+            let mut list = visits[0].list;
             while gathered < BATCH
                 && let [entry, rest @ ..] = list
                 && let string = (entry.index as usize).wrapping_sub(first)
                 && let Some(scale) = scales.get(string)
             {
-                Mass { value: values[gathered], log: logs[gathered] } =
+                Mass { value: self.values[gathered], log: self.logs[gathered] } =
                     entropy.mass(entry.count, scale);
-                strings[gathered] = string as u32;
+                self.strings[gathered] = string as u32;
                 gathered += 1;
                 list = rest;
             }
-            visits[position].list = list;
+            visits[0].list = list;
             if gathered == BATCH {
                 break;
             }
-            position += 1;
+            visits.split_off_first_mut();
         }
+        gathered
+    }
+}
+
+/// Gathers masses, evaluates a batch of them as vectors, and scatters the terms.
+#[inline(always)]
+fn add_entropies(
+    layout: &Layout,
+    entropy: &Entropy,
+    mut visits: &mut [ListVisit],
+    scale: &Scale,
+    first: usize,
+    sums: &mut [f64],
+) {
+    let (own, weight) = (entropy.mass(visits[0].count, scale), visits[0].weight);
+    let scales = &layout.scales[first..first + sums.len()];
+    let mut batch = Batch { strings: [0; BATCH], values: [0.0; BATCH], logs: [0.0; BATCH] };
+    while !visits.is_empty() {
+        let gathered = batch.gather(entropy, &mut visits, scales, first);
         let whole_vectors = gathered.next_multiple_of(8);
-        for (value, &log) in values[..whole_vectors].iter_mut().zip(&logs) {
-            *value = weight * entropy.of(own, Mass { value: *value, log });
-        }
-        for (&string, &term) in strings[..gathered].iter().zip(&values) {
+        let cells = batch.values[..whole_vectors].iter_mut().zip(&batch.logs);
+        let cells = cells.map(|(value, &log)| (Mass { value: *value, log }, value));
+        entropy.each(own, cells, |term, value| *value = weight * term);
+        for (&string, &term) in batch.strings[..gathered].iter().zip(&batch.values) {
             sums[string as usize] += term;
         }
     }

@@ -77,8 +77,8 @@ pub trait Finish: Sync {
     /// No other can be worse.
     fn unshared(&self, row: usize) -> Option<f64>;
 
-    /// For a kernel of one part: a factor of the row and one of each column, whose product with
-    /// the sum is at least the value.
+    /// For a cosine of one part: the inverse norms of the row and of each column, the first a little
+    /// too large, so that their product with the sum is at least the value.
     fn screen(&self, row: usize) -> Option<(f64, &[f64])>;
 }
 

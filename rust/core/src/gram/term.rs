@@ -1,5 +1,7 @@
 //! What one shared feature adds to the sum of a pair, given its two counts.
 
+use std::f64::consts::LN_2;
+
 use super::functions::{Curve, Polynomial};
 
 #[derive(Clone)]
@@ -55,6 +57,8 @@ pub struct Entropy {
     logs: Curve,
     /// `lq(1 + small / big) / z`, of `z = small / (2 · big + small)`.
     growth: Polynomial<14>,
+    /// At `q = 1` that function is even, and this is it of `z²`, at half the cost.
+    even_growth: Polynomial<8>,
 }
 
 /// Turns a string's counts into masses.
@@ -76,6 +80,14 @@ pub struct Mass {
     pub log: f64,
 }
 
+impl Mass {
+    /// The masses whose values and logs are in two arrays.
+    #[inline(always)]
+    pub fn zip<'a>((values, logs): (&'a [f64], &'a [f64])) -> impl Iterator<Item = Self> + 'a {
+        values.iter().zip(logs).map(|(&value, &log)| Self { value, log })
+    }
+}
+
 fn q_log(exponent: f64, ln: f64) -> f64 {
     if exponent == 0.0 { ln } else { (exponent * ln).exp_m1() / exponent }
 }
@@ -91,6 +103,9 @@ impl Entropy {
             unit: f64::from(u8::from(near_one)),
             logs: Curve::new(1024, log),
             growth: Polynomial::fit(0.0, 1.0 / 3.0, |z| q_log(e, 2.0 * z.atanh()) / z),
+            // Equal masses are at the high end, and they decide how close to 0 a divergence comes.
+            even_growth: Polynomial::fit(0.0, 1.0 / 9.0, |w| 2.0 * w.sqrt().atanh() / w.sqrt())
+                .through(1.0 / 9.0, 3.0 * LN_2),
         }
     }
 
@@ -107,15 +122,43 @@ impl Entropy {
         }
     }
 
-    #[inline(always)]
     pub fn of(&self, x: Mass, y: Mass) -> f64 {
+        let mut found = 0.0;
+        self.each(x, [(y, ())].into_iter(), |term, ()| found = term);
+        found
+    }
+
+    /// Passes `take` the term of `x` with each mass, in a loop that vectorises.
+    #[inline(always)]
+    pub fn each<T>(
+        &self,
+        x: Mass,
+        masses: impl Iterator<Item = (Mass, T)>,
+        mut take: impl FnMut(f64, T),
+    ) {
+        if self.exponent == 0.0 {
+            for (y, target) in masses {
+                take(self.term::<true>(x, y), target);
+            }
+        } else {
+            for (y, target) in masses {
+                take(self.term::<false>(x, y), target);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn term<const SHANNON: bool>(&self, x: Mass, y: Mass) -> f64 {
         let larger = |a: f64, b: f64| if a > b { a } else { b };
         let big = larger(x.value, y.value);
         let small = if x.value < y.value { x.value } else { y.value };
         let sum = x.value + y.value;
         let z = small / (sum + big);
-        let power = self.unit + self.exponent * larger(x.log, y.log);
-        sum * power * z * self.growth.at(z) + small * (x.log - y.log).abs()
+        let growth = match SHANNON {
+            true => self.even_growth.at(z * z),
+            false => (self.unit + self.exponent * larger(x.log, y.log)) * self.growth.at(z),
+        };
+        sum * z * growth + small * (x.log - y.log).abs()
     }
 }
 

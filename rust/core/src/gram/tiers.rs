@@ -80,9 +80,9 @@ impl Costs {
         let (hit, lane, group, most_classes) = match term {
             Term::Min => (1.5, 0.09, 0.3, 0),
             Term::Product => (1.7, 0.3, 0.3, 0),
-            Term::Separable { .. } => (2.0, 0.3, 0.5, 3),
-            Term::Entropy(_) if term.is_scaled() => (7.0, 3.0, 3.3, 2),
-            Term::Entropy(_) => (7.0, 3.0, 0.5, 4),
+            Term::Separable { .. } => (2.0, 0.3, 0.5, 2),
+            Term::Entropy(_) if term.is_scaled() => (10.0, 2.5, 2.5, 2),
+            Term::Entropy(_) => (10.0, 2.5, 0.5, 3),
         };
         let group = if groupable { group } else { f64::INFINITY };
         Self { coding: Coding::of(term), hit, group, lane, most_classes, strings }

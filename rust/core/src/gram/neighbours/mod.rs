@@ -3,14 +3,17 @@
 //! A row scatters its lists into sums, and walks them again to collect the sums and zero them. All
 //! other cells have one value, the worst, so only the first few of them could be kept.
 
+mod short;
+
 use std::ops::Range;
 
-use super::Gram;
 use super::lists::add_lists;
 use super::plan::ListVisit;
+use super::{Gram, Term};
 use crate::sink::{Keep, Selection, Sink, Tile};
 use crate::sparse::Entry;
 use crate::{Job, Result, memory, simd, split_evenly};
+use short::ShortRows;
 
 /// Above this many shared features a pair, computing every cell is quicker.
 const MOST_HITS_A_PAIR: f64 = 0.12;
@@ -38,6 +41,7 @@ pub fn select(gram: &Gram, selection: &Selection, job: &Job) -> Result<()> {
                     gram,
                     selection,
                     job,
+                    short_rows: ShortRows::new(gram, selection)?,
                     sums: gram.parts.iter().map(|_| memory::zeroed(slab)).collect::<Result<_>>()?,
                     visits: gram.parts.iter().map(|_| Vec::new()).collect(),
                     walked: Vec::new(),
@@ -55,6 +59,7 @@ struct Worker<'a> {
     gram: &'a Gram<'a>,
     selection: &'a Selection,
     job: &'a Job,
+    short_rows: Option<ShortRows<'a>>,
     /// One slab for each part, all zero between slabs.
     sums: Vec<Vec<f64>>,
     visits: Vec<Vec<ListVisit<'a>>>,
@@ -74,7 +79,9 @@ impl Worker<'_> {
                 visits.push(ListVisit { list, count, weight: rows.weights.of(at, index) });
             }
             // Good candidates share rare features, and finding them early raises the bar.
-            visits.sort_by_key(|visit| (visit.count, visit.list.len()));
+            // Entropies are evaluated in batches that share the row's count.
+            let by_count = matches!(layout.term, Term::Entropy(_));
+            visits.sort_by_key(|visit| (visit.count * u32::from(by_count), visit.list.len()));
         }
         // The columns that are finished whether they share anything or not.
         let forced = match (gram.finish.unshared(row), self.selection.keep()) {
@@ -82,6 +89,11 @@ impl Worker<'_> {
             (Some(worst), Keep::Within(_)) if !self.selection.could_keep(row, worst) => 0,
             _ => gram.width(),
         };
+        if let Some(short_rows) = &mut self.short_rows
+            && short_rows.select(row, &self.visits[0], forced.min(gram.width()))?
+        {
+            return self.job.check();
+        }
         for first in (0..gram.width()).step_by(SLAB) {
             let columns = first..gram.width().min(first + SLAB);
             self.scatter(row, &columns)?;
