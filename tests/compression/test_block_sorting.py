@@ -106,8 +106,18 @@ def test_the_ends_of_the_range_are_exact(method):
 def test_blocks_and_threads_do_not_change_a_bit(measure):
     rows, columns = texts(40, 5000, "abcdef", shortest=1), texts(20, 4000, "abcde", 1, 1)
     whole = sklearn.clone(measure).set_params(n_jobs=1)(rows, columns)
+    square = measure(columns)
+    assert_array_equal(sklearn.clone(measure).fit(columns).transform(rows[:1]), whole[:1])
     with sklearn.config_context(working_memory=0):
         assert_array_equal(sklearn.clone(measure).set_params(n_jobs=3)(rows, columns), whole)
+        assert_array_equal(measure(columns), square)
+
+
+@pytest.mark.parametrize("measure", [gr.BlockSorting(2), gr.CompressionJS()], ids=repr)
+def test_more_strings_than_one_block_holds(measure):
+    words = texts(30, 9, shortest=1)
+    with sklearn.config_context(working_memory=0):
+        assert_array_equal(measure(words * 10), np.tile(measure(words), (10, 10)))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use crate::suffix::LANES;
 use crate::symbols::{Code, Codes, Corpus, Unit};
 use crate::{Error, Job, Result, Strings, memory, split_evenly, with_codes};
 
@@ -42,6 +43,15 @@ impl<'a> Rows<'a> {
 
     pub fn are_columns(&self) -> bool {
         self.new.is_none()
+    }
+
+    /// Whether searching an index of each column is quicker than a joint sort, by rough nanoseconds.
+    pub fn prefer_search(&self, columns: &Corpus, indexed: bool, job: &Job) -> bool {
+        let (symbols, threads) = ((self.total() + columns.total()) as f64, job.threads() as f64);
+        let joint = symbols * (45.0 + 8.0 * columns.len().div_ceil(64) as f64 / threads);
+        let indexing = if indexed { 0 } else { columns.total() };
+        let walks = self.total() as f64 * columns.len().max(LANES / 4) as f64;
+        !self.are_columns() && (45.0 * walks + 40.0 * indexing as f64) / threads < joint
     }
 
     /// The places of one row's symbols.
@@ -146,17 +156,6 @@ pub(super) fn per_string<T: Send>(
 ) -> Result<Vec<T>> {
     job.begin(phase, (offsets[strings.end] - offsets[strings.start]) as u64);
     in_order(job.map(runs(offsets, strings, job), |run| over_run(offsets, run, job, &work))?)
-}
-
-/// Cuts strings into blocks of at most `symbols` symbols, or one string, and at most `count` strings.
-pub(super) fn blocks(offsets: &[usize], symbols: usize, count: usize) -> Vec<Range<usize>> {
-    let (mut blocks, mut start) = (Vec::new(), 0);
-    while start + 1 < offsets.len() {
-        let fitting = offsets[start + 1..].partition_point(|&end| end - offsets[start] <= symbols);
-        blocks.push(start..start + fitting.clamp(1, count));
-        start += fitting.clamp(1, count);
-    }
-    blocks
 }
 
 /// The value of `cell`, built if need be. No lock is held meanwhile, so a fork cannot inherit one.

@@ -3,6 +3,7 @@
 //! The row is the string being described, and the column is the reference that describes it.
 
 mod block_sorting;
+mod blocks;
 mod compressors;
 mod input;
 mod jensen_shannon;

@@ -80,15 +80,6 @@ impl SearchIndex {
         Ok(index)
     }
 
-    /// The index of the reversed strings, none empty. Their suffixes are the strings' contexts.
-    pub fn of_contexts<C: Code>(text: Text<C>, job: &Job) -> Result<Self> {
-        let mut reversed = memory::with_capacity(text.codes.len())?;
-        for ends in text.offsets.windows(2) {
-            reversed.extend(text.codes[ends[0]..ends[1]].iter().rev());
-        }
-        Self::new(Text::<C> { codes: &reversed, ..text }, job)
-    }
-
     fn link_tails<C: Code>(&mut self, text: Text<C>, mut next: Vec<u32>, job: &Job) -> Result<()> {
         let (owners, strings) = (Owners::new(text.offsets)?, text.offsets.len() - 1);
         for rank in 0..strings + self.len() {

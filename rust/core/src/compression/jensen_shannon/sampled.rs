@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use super::sampler::{Sampler, sorted, widened};
-use crate::compression::block_sorting::{Costs, Predictor, block_sorting_entropy};
+use crate::compression::block_sorting::block_sorting_entropy;
+use crate::compression::block_sorting::predictor::{Costs, Predictor};
 use crate::compression::input::{Rows, cached, per_string, read, translated};
 use crate::compression::lempel_ziv::lz78_entropy;
 use crate::compression::tiles::{self, Tiling, mean_length};
@@ -70,8 +71,12 @@ impl SampledJs {
             (Form::Entropy, _) => self.entropy(&sample, job),
             (Form::Kl, Estimator::BlockSorting) => {
                 let predictor = Predictor::new(&sample, self.segment_length, job)?;
-                let costs =
-                    Costs::new(0.5, distinct_symbols(strings)?, std::slice::from_ref(&predictor))?;
+                let costs = Costs::new(
+                    0.5,
+                    distinct_symbols(strings)?,
+                    [length].into_iter(),
+                    self.segment_length,
+                )?;
                 mean(&|places| Ok(costs.cross_entropies(places, &[&predictor], job)?.sum()))
             }
             (Form::Kl, Estimator::LempelZiv) => {

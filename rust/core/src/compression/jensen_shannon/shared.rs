@@ -9,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::compression::block_sorting::Segmentation;
+use crate::compression::block_sorting::predictor::Segmentation;
 use crate::compression::input::{read, translated};
 use crate::compression::tiles;
 use crate::ngram::{Formula, HistogramIndex, NgramMeasure, Orders, Weighting};

@@ -4,67 +4,27 @@ use std::ops::Range;
 
 use super::scan::{BLOCK, BLOCKS_PER_TASK, MOST_STRINGS, Order, Scan};
 use super::{Method, ZivMerhav, parse, pointer_bits};
-use crate::compression::input::{Rows, blocks, in_order, over_run, runs};
+use crate::compression::blocks::{SMALL, United};
+use crate::compression::input::{in_order, over_run, runs};
 use crate::sink::{Sink, Tile};
-use crate::suffix::{MAX_SORTED, Owners, Text, lcp_array, sort};
-use crate::symbols::{Code, Corpus};
-use crate::{Job, Result, memory, simd, with_codes};
-
-/// Fewer symbols are not worth a second thread, nor a second block.
-const SMALL: usize = 1 << 13;
+use crate::suffix::{Owners, Text, lcp_array, sort};
+use crate::symbols::Code;
+use crate::{Job, Result, memory, simd};
 
 /// Fills the matrix, in as few sorts as the working memory allows.
-///
-/// `same` says that the rows are the columns, which a sort then needs only once.
-pub fn fill(
+pub fn fill<C: Code>(
     measure: &ZivMerhav,
-    rows: &Rows,
-    columns: &Corpus,
-    same: bool,
+    united: &United,
     sink: &dyn Sink,
     job: &Job,
 ) -> Result<()> {
-    let (of_rows, of_columns) = rows.united()?;
-    let sides = [(&**rows, &of_rows[..]), (columns, &of_columns[..])];
-    match of_rows.last().max(of_columns.last()) {
-        Some(255..) => fill_blocks::<u32>(measure, sides, same, sink, job),
-        _ => fill_blocks::<u8>(measure, sides, same, sink, job),
-    }
-}
-
-/// Strings, and the code in the joint alphabet of each of theirs.
-type Side<'a> = (&'a Corpus, &'a [u32]);
-
-fn fill_blocks<C: Code>(
-    measure: &ZivMerhav,
-    sides: [Side; 2],
-    same: bool,
-    sink: &dyn Sink,
-    job: &Job,
-) -> Result<()> {
-    let [(rows, _), (columns, _)] = sides;
-    let room = job.working_memory() / (14 + 2 * size_of::<C>());
-    let room = room.clamp(SMALL, MAX_SORTED - MOST_STRINGS);
-    let [row_blocks, column_blocks] = if same && rows.total() <= room && rows.len() <= MOST_STRINGS
-    {
-        [(); 2].map(|()| blocks(&rows.offsets, room, MOST_STRINGS))
-    } else {
-        // A side that needs less than half leaves the rest to the other.
-        [(rows, columns), (columns, rows)].map(|(side, other)| {
-            blocks(&side.offsets, room - other.total().min(room / 2), MOST_STRINGS / 2)
-        })
-    };
-
+    let rows = united.rows;
+    let [row_blocks, column_blocks] = united.blocks(14 + 2 * size_of::<C>(), MOST_STRINGS, job);
     for row_block in &row_blocks {
         let mut entropies = Vec::new();
         for column_block in &column_blocks {
-            let shared = same && row_block == column_block;
-            let (mut codes, mut offsets) = (Vec::<C>::new(), vec![0]);
-            append(sides[0], row_block, &mut codes, &mut offsets)?;
-            if !shared {
-                append(sides[1], column_block, &mut codes, &mut offsets)?;
-            }
-            let text = Text { codes: &codes, offsets: &offsets };
+            let joined = united.join::<C>(row_block, column_block)?;
+            let text = joined.text();
             let positions = match entropies.is_empty() {
                 true => sort_beside(text, &rows.offsets, row_block, &mut entropies, job, |row| {
                     measure.entropy(rows, row, job)
@@ -79,7 +39,7 @@ fn fill_blocks<C: Code>(
                 text,
                 rows: row_block.clone(),
                 columns: column_block.clone(),
-                first_column: if shared { 0 } else { row_block.len() },
+                first_column: joined.first_column,
                 entropies: &entropies,
                 sink,
             };
@@ -90,26 +50,6 @@ fn fill_blocks<C: Code>(
             }
         }
     }
-    Ok(())
-}
-
-fn append<C: Code>(
-    (corpus, table): Side,
-    strings: &Range<usize>,
-    codes: &mut Vec<C>,
-    offsets: &mut Vec<usize>,
-) -> Result<()> {
-    fn extend<C: Code, S: Code>(codes: &mut Vec<C>, source: &[S], table: &[u32]) {
-        codes.extend(source.iter().map(|&code| C::narrow(table[code.into() as usize])));
-    }
-    let span = corpus.offsets[strings.start]..corpus.offsets[strings.end];
-    let ends = &corpus.offsets[strings.start + 1..=strings.end];
-    offsets.extend(ends.iter().map(|end| end - span.start + codes.len()));
-    // Exactly sized, where `reserve` would double.
-    let mut grown = memory::with_capacity(codes.len() + span.len())?;
-    grown.append(codes);
-    *codes = grown;
-    with_codes!(&corpus.codes, source => extend(codes, &source[span], table));
     Ok(())
 }
 

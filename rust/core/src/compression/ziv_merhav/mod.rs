@@ -11,11 +11,12 @@ mod search;
 
 use std::sync::OnceLock;
 
+use super::blocks::United;
 use super::input::{Rows, cached, per_string, read, truncated};
 use super::lempel_ziv::{lz78_entropy, self_match_lengths};
 use super::tiles::{self, Tiling, mean_length};
 use crate::sink::Sink;
-use crate::suffix::{LANES, SearchIndex, Text};
+use crate::suffix::{SearchIndex, Text};
 use crate::symbols::{Code, Corpus, Unit};
 use crate::{Index, Job, Measure, Result, Strings, memory, with_codes};
 
@@ -199,16 +200,6 @@ impl Columns {
         }
     }
 
-    /// Whether searching is the quicker way, by rough nanoseconds.
-    fn prefers_search(&self, rows: &Rows, job: &Job) -> bool {
-        let columns = self.dictionaries();
-        let (symbols, threads) = ((rows.total() + columns.total()) as f64, job.threads() as f64);
-        let joint = symbols * (35.0 + 8.0 * columns.len().div_ceil(64) as f64 / threads);
-        let indexing = if self.indexes.get().is_some() { 0 } else { columns.total() };
-        let walks = rows.total() as f64 * columns.len().max(LANES / 4) as f64;
-        !rows.are_columns() && (40.0 * walks + 35.0 * indexing as f64) / threads < joint
-    }
-
     fn fill_by_search(&self, rows: &Rows, sink: &dyn Sink, job: &Job) -> Result<()> {
         let (indexes, columns) = (self.indexes(job)?, self.dictionaries());
         let entropy = |row| self.measure.entropy(rows, row, job);
@@ -232,11 +223,14 @@ impl Index for Columns {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let rows = Rows::new(rows, &self.corpus, self.measure.unit, job)?;
         self.warn_of_short_columns(&rows, job);
-        if self.prefers_search(&rows, job) {
+        if rows.prefer_search(self.dictionaries(), self.indexes.get().is_some(), job) {
             return self.fill_by_search(&rows, sink, job);
         }
-        let same = rows.are_columns() && self.cut.is_none();
-        joint::fill(&self.measure, &rows, self.dictionaries(), same, sink, job)
+        let united = United::new(&rows, self.dictionaries())?;
+        match united.is_narrow() {
+            true => joint::fill::<u8>(&self.measure, &united, sink, job),
+            false => joint::fill::<u32>(&self.measure, &united, sink, job),
+        }
     }
 
     fn prepare(&self, job: &Job) -> Result<()> {
