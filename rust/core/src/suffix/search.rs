@@ -35,7 +35,7 @@ pub struct SearchIndex {
     lists: Vec<List>,
     /// For each list and each range of ranks, the first entry whose tail is not below it.
     directory: Vec<u32>,
-    /// A number for each entry, which is fetched along with it. At first, where its suffix starts.
+    /// A number for each entry. At first, where its suffix starts.
     pub payload: Vec<u32>,
 }
 
@@ -193,12 +193,14 @@ impl SearchIndex {
     }
 
     #[inline(always)]
-    fn approach(&self, step: &mut Step) {
+    fn approach<const PAYLOAD: bool>(&self, step: &mut Step) {
         step.entry = self.directory[step.cell] as usize;
         step.candidates = self.directory[step.cell + 1] as usize - step.entry;
         simd::prefetch(&self.tails, step.entry);
         simd::prefetch(&self.tails, step.entry + WINDOW - 1);
-        simd::prefetch(&self.payload, step.entry + step.candidates / 2);
+        if PAYLOAD {
+            simd::prefetch(&self.payload, step.entry + step.candidates / 2);
+        }
     }
 
     #[inline(always)]
@@ -216,9 +218,10 @@ impl SearchIndex {
 
 /// Takes `length` steps in each of several searches, from and to the given `ranks`.
 ///
-/// `next(lane, time)` gives a search's index and the place of its next symbol.
+/// `next(lane, time)` gives a search's index and the place of its next symbol. `PAYLOAD`
+/// says that `visit` will read the payloads next to its step.
 #[inline(always)]
-pub fn walk<'a>(
+pub fn walk<'a, const PAYLOAD: bool>(
     ranks: &mut [u32],
     length: usize,
     job: &Job,
@@ -237,7 +240,7 @@ pub fn walk<'a>(
                     index.aim(step, place);
                 }
                 for (lane, step) in steps.iter_mut().enumerate() {
-                    next(lane, time).0.approach(step);
+                    next(lane, time).0.approach::<PAYLOAD>(step);
                 }
                 for (lane, step) in steps.iter_mut().enumerate() {
                     let index = next(lane, time).0;

@@ -71,9 +71,10 @@ pub fn sides<C: Code>(joined: Joined<C>, job: &Job) -> Result<Vec<Side<C>>> {
     job.begin("segments", positions.len() as u64);
     let (mut equal, mut previous) = (Vec::<(usize, usize)>::new(), (0, usize::MAX));
     let settle = |equal: &mut Vec<(usize, usize)>, sides: &mut [Side<C>]| {
-        for (side, slot) in equal.drain(..) {
+        for &(side, slot) in equal.iter() {
             sides[side].passed[slot] = sides[last - side].merged.len() as u32;
         }
+        equal.clear();
     };
     for rank in 0..order.len() + positions.len() {
         if let Some(&later) = positions.get((rank + 24).wrapping_sub(order.len())) {

@@ -131,7 +131,7 @@ pub fn predict(
     mut visit: impl FnMut(usize, usize, u32, u32),
 ) -> Result<()> {
     for (group, predictors) in predictors.chunks(LANES).enumerate() {
-        walk(
+        walk::<true>(
             &mut [0; LANES][..predictors.len()],
             places.len(),
             job,

@@ -172,7 +172,7 @@ impl Lesson {
         let (mut ranks, mut done) = ([0; LANES], 0);
         for lanes in (1..=strings.len()).rev() {
             let end = strings[lanes - 1].len();
-            walk(
+            walk::<false>(
                 &mut ranks[..lanes],
                 end - done,
                 job,

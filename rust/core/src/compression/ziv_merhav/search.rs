@@ -21,7 +21,7 @@ pub fn tallies<C: Code>(
     job: &Job,
 ) -> Result<Vec<u64>> {
     let mut tallies = vec![0; references.len()];
-    let affordable = job.working_memory() / job.threads() / (8 * places.len() + 1);
+    let affordable = job.working_memory() / job.threads() / (4 * places.len() + 1);
     let lanes = affordable.clamp(1, LANES);
     for (references, tallies) in references.chunks(lanes).zip(tallies.chunks_mut(lanes)) {
         let found = Neighbours::new(places, references, job)?;
@@ -39,33 +39,28 @@ pub fn tallies<C: Code>(
     Ok(tallies)
 }
 
-/// Where the suffixes on either side of each of the string's start, in up to [`LANES`] references.
+/// The entry that follows each of the string's suffixes, in up to [`LANES`] references.
 pub struct Neighbours<'a, C> {
     places: &'a [u32],
     references: &'a [Reference<'a, C>],
     /// Position by position, and within that lane by lane.
-    starts: Vec<[u32; 2]>,
+    entries: Vec<u32>,
 }
 
 impl<'a, C: Code> Neighbours<'a, C> {
     pub fn new(places: &'a [u32], references: &'a [Reference<'a, C>], job: &Job) -> Result<Self> {
         let (length, lanes) = (places.len(), references.len());
-        let mut starts = memory::zeroed(lanes * length)?;
-        walk(
+        let mut entries = memory::zeroed(lanes * length)?;
+        walk::<false>(
             &mut [0; LANES][..lanes],
             length,
             job,
             #[inline(always)]
             |lane, time| (references[lane].0, places[length - 1 - time]),
             #[inline(always)]
-            |lane, time, step| {
-                let start =
-                    |entry| references[lane].0.payload.get(entry).map_or(u32::MAX, |&at| at);
-                starts[(length - 1 - time) * lanes + lane] =
-                    [start(step.entry.wrapping_sub(1)), start(step.entry)];
-            },
+            |lane, time, step| entries[(length - 1 - time) * lanes + lane] = step.entry as u32,
         )?;
-        Ok(Self { places, references, starts })
+        Ok(Self { places, references, entries })
     }
 
     /// Calls `visit(lane, end)` for each phrase. The lanes take turns, so that fetches overlap.
@@ -80,12 +75,13 @@ impl<'a, C: Code> Neighbours<'a, C> {
             if positions.iter().all(|&at| at >= self.places.len()) {
                 break;
             }
+            positions.iter().enumerate().for_each(|(lane, &at)| self.prefetch_text(lane, at));
             for (lane, at) in
                 positions.iter_mut().enumerate().filter(|(_, at)| **at < self.places.len())
             {
                 let matched = |side| self.matched(lane, *at, side, 0, measure.lookahead);
                 *at += measure.phrase_length(matched(0).max(matched(1)));
-                self.prefetch(lane, *at);
+                self.prefetch_starts(lane, *at);
                 visit(lane, *at)?;
             }
             if round % STRIDE == 0 {
@@ -99,7 +95,8 @@ impl<'a, C: Code> Neighbours<'a, C> {
     fn sum_of_lengths(&self, lane: usize, limit: usize, job: &Job) -> Result<u64> {
         let (mut sum, mut shared) = (0, [0usize; 2]);
         for at in 0..self.places.len() {
-            self.prefetch(lane, at + 12);
+            self.prefetch_starts(lane, at + 24);
+            self.prefetch_text(lane, at + 12);
             shared = [0, 1]
                 .map(|side| self.matched(lane, at, side, shared[side].saturating_sub(1), limit));
             sum += shared[0].max(shared[1]) as u64;
@@ -113,16 +110,33 @@ impl<'a, C: Code> Neighbours<'a, C> {
     /// The length of the match at `at` with the neighbour on `side`, which is at least `known`.
     #[inline(always)]
     fn matched(&self, lane: usize, at: usize, side: usize, known: usize, limit: usize) -> usize {
-        let start = self.starts[at * self.references.len() + lane][side] as usize;
+        let start = self.start(lane, at, side);
         let rest = self.references[lane].1.get(start + known..).unwrap_or(&[]);
         let pairs = rest.iter().zip(&self.places[at + known..]).take(limit - known);
         known + pairs.take_while(|&(&code, &place)| 2 * code.into() + 1 == place).count()
     }
 
     #[inline(always)]
-    fn prefetch(&self, lane: usize, at: usize) {
-        for &start in self.starts.get(at * self.references.len() + lane).into_iter().flatten() {
-            simd::prefetch(self.references[lane].1, start as usize + 3);
+    fn entry(&self, lane: usize, at: usize) -> usize {
+        self.entries.get(at * self.references.len() + lane).map_or(0, |&entry| entry as usize)
+    }
+
+    /// Where the neighbour on `side` starts, or a place past the end if there is none.
+    #[inline(always)]
+    fn start(&self, lane: usize, at: usize, side: usize) -> usize {
+        let entry = (self.entry(lane, at) + side).wrapping_sub(1);
+        self.references[lane].0.payload.get(entry).map_or(u32::MAX, |&start| start) as usize
+    }
+
+    #[inline(always)]
+    fn prefetch_starts(&self, lane: usize, at: usize) {
+        simd::prefetch(&self.references[lane].0.payload, self.entry(lane, at));
+    }
+
+    #[inline(always)]
+    fn prefetch_text(&self, lane: usize, at: usize) {
+        for side in [0, 1] {
+            simd::prefetch(self.references[lane].1, self.start(lane, at, side) + 3);
         }
     }
 }
