@@ -24,7 +24,7 @@ def main() -> None:
         axes = KernelPCA(10, kernel="precomputed").fit_transform(exact)
         for count in COMPONENTS:
             features = gr.Nystroem(kernel, count, random_state=0).fit(words).transform(sample)
-            found = PCA(10, random_state=0).fit_transform(features)
+            found = PCA(10, svd_solver="arpack", random_state=0).fit_transform(features)
             errors = relative_error(features, exact), relative_error(found, axes @ axes.T)
             cells.append(" / ".join(np.format_float_positional(e, 3, False) for e in errors))
         print(f"| {n} | {' | '.join(cells)} |", flush=True)

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use bytemuck::Zeroable;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::{Error, Result, simd};
+use crate::{Error, Job, Result, simd};
 
 /// Room that a large allocation must leave, so that the small infallible ones after it succeed.
 const MARGIN: usize = 32 << 20;
@@ -152,6 +152,22 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let bytes = checked_size::<T>(len)?;
     let mut vector = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
     simd::prefer_huge_pages(&mut vector);
+    Ok(vector)
+}
+
+/// Zeros that will be written in random order. The first few writes would map all pages at once,
+/// deaf to Ctrl-C, so a huge buffer is mapped here, piece by piece.
+pub fn zeroed_and_mapped<T: Zeroable + Send>(len: usize, job: &Job) -> Result<Vec<T>> {
+    const PAGE: usize = 4096;
+    let mut vector = zeroed(len)?;
+    if size_of_val(&vector[..]) >= HUGE {
+        job.map(vector.chunks_mut(8 * LARGE / size_of::<T>()), |piece| {
+            for item in piece.iter_mut().step_by(PAGE.div_ceil(size_of::<T>())) {
+                *std::hint::black_box(item) = T::zeroed();
+            }
+            Ok(())
+        })?;
+    }
     Ok(vector)
 }
 

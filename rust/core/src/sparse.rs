@@ -76,7 +76,7 @@ impl Sparse {
         let offsets = counts_to_cursors(&mut cursors, job)?;
 
         // Runs write to interleaved places. Relaxed atomic stores say so, and cost nothing more.
-        let cells = memory::zeroed::<AtomicU64>(self.entries.len())?;
+        let cells = memory::zeroed_and_mapped::<AtomicU64>(self.entries.len(), job)?;
         job.map(runs.iter().zip(cursors), |(run, mut cursors)| {
             for list in run.clone() {
                 for at in self.range(list) {

@@ -70,7 +70,8 @@ impl Table {
             // Growing fourfold while that is cheap in memory saves most of the rehashing.
             let least = if self.slots.len() < 1 << 18 { 4 * self.slots.len() } else { 0 };
             self.slots = Vec::new();
-            self.slots = memory::zeroed((2 * wanted).next_power_of_two().max(least))?;
+            self.slots =
+                memory::zeroed_and_mapped((2 * wanted).next_power_of_two().max(least), job)?;
             let keys = std::mem::take(&mut self.keys);
             self.keys = memory::with_capacity(self.slots.len() / 2)?;
             for batch in keys.chunks(BATCH) {

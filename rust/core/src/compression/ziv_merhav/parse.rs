@@ -37,7 +37,7 @@ pub fn count_phrases<C: Code>(block: &Block<C>, positions: Vec<u32>, job: &Job) 
     let window = affordable.clamp(symbols / 16, worthwhile).max(1 << 10);
     let window = row_symbols.div_ceil(row_symbols.div_ceil(window));
     // Zeros of this alignment would be written here, not mapped by the threads that fill them.
-    let mut buffer = memory::zeroed::<u8>(N * (window + 1))?;
+    let mut buffer = memory::zeroed_and_mapped::<u8>(N * (window + 1), job)?;
     let lines = &mut bytemuck::pod_align_to_mut(&mut buffer).1[..window];
 
     job.begin("matching", (block.groups::<N>().len() * row_symbols) as u64);
