@@ -9,11 +9,13 @@ BIN := .venv/bin
 demo: build
 	$(BIN)/gramian demo
 
-# The second run of each suite takes the portable path in place of AVX2.
+# The later runs of each suite take the paths of processors with narrower vectors.
 test: build .venv/has-test
 	cargo test --locked --package gramian-core
+	GRAMIAN_SIMD=avx2 cargo test --locked --package gramian-core --tests
 	GRAMIAN_SIMD=portable cargo test --locked --package gramian-core --tests
 	$(BIN)/pytest
+	GRAMIAN_SIMD=avx2 $(BIN)/pytest tests/ngram tests/compression
 	GRAMIAN_SIMD=portable $(BIN)/pytest tests/ngram tests/compression
 
 lint: .venv/has-test .venv/has-lint

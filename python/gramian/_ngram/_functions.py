@@ -86,9 +86,9 @@ def _shares(weights: ArrayLike | None, count: int) -> NDArray[np.float64]:
         raise ValueError(f"weights[{position}] is {shares[position]}. Pass none below 0.")
     if not shares.any():
         raise ValueError("weights are all 0. Give at least one string a positive weight.")
-    shares = shares / shares.max()
-    shares /= shares.sum()
-    return shares
+    scaled: NDArray[np.float64] = shares / shares.max()
+    scaled /= scaled.sum()
+    return scaled
 
 
 def _at_order(

@@ -1,3 +1,5 @@
+"""Measures made of other measures, and `Nystroem`."""
+
 from gramian._wrappers._centered import Centered
 from gramian._wrappers._definite import Definite
 from gramian._wrappers._distance import Distance
