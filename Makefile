@@ -3,6 +3,7 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --quiet --numprocesses 2
 
 .PHONY: demo test lint bench build tools
 
@@ -14,9 +15,9 @@ test: build .venv/has-test
 	cargo test --locked --package gramian-core
 	GRAMIAN_SIMD=avx2 cargo test --locked --package gramian-core --tests
 	GRAMIAN_SIMD=portable cargo test --locked --package gramian-core --tests
-	$(BIN)/pytest
-	GRAMIAN_SIMD=avx2 $(BIN)/pytest tests/ngram tests/compression
-	GRAMIAN_SIMD=portable $(BIN)/pytest tests/ngram tests/compression
+	$(PYTEST)
+	GRAMIAN_SIMD=avx2 $(PYTEST) tests/ngram tests/compression
+	GRAMIAN_SIMD=portable $(PYTEST) tests/ngram tests/compression
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check

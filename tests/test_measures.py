@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import re
 from functools import cache
 
 import numpy as np
@@ -27,7 +28,9 @@ import gramian as gr
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*(not normalised|no n-grams|blank between|short reference)"
 )
-every_measure = pytest.mark.parametrize("measure", MEASURES, ids=repr)
+# Without addresses, so that parallel test processes agree on the names.
+NAMES = [re.sub(r" at 0x\w+", "", repr(measure)) for measure in MEASURES]
+every_measure = pytest.mark.parametrize("measure", MEASURES, ids=NAMES)
 
 # With a copy among the columns, a row that is also a column, and symbols that no column has.
 Y = texts(24, 90, "acg té", seed=1, shortest=12)

@@ -209,8 +209,9 @@ def _parameters(value: Any) -> tuple[Any, ...]:
         return np.ndarray, value.tolist()
     if not isinstance(value, Measure):
         return type(value), value
+    # A copy, because another thread may be adding the cache to the attributes.
     return type(value), {
         name: _parameters(parameter)
-        for name, parameter in vars(value).items()
+        for name, parameter in vars(value).copy().items()
         if name[0] != "_" and name[-1] != "_" and name not in _JOB_PARAMETERS
     }

@@ -284,30 +284,29 @@ pub fn assemble(
     let tasks: Vec<_> = (0..tallies[0].runs.len()).flat_map(tasks).collect();
     let complete = tallies.iter().all(|tally| tally.ids.iter().all(|ids| !ids.contains(&ABSENT)));
 
-    let visit = |run: usize, list: usize, emit: &mut dyn FnMut(&[Entry], &[u32], u32)| {
-        for (tally, &base) in tallies.iter().zip(&bases) {
-            emit(tally.runs[run].list(list), &tally.ids[run], base as u32);
-        }
+    // One string at each order: its entries, what their ids became, and the order's first id.
+    let orders = |run: usize, list: usize| {
+        let orders = tallies.iter().zip(&bases);
+        orders.map(move |(tally, &base)| {
+            (tally.runs[run].list(list), &tally.ids[run][..], base as u32)
+        })
     };
     let unknown = |run: usize, list: usize| {
         let Some(totals) = totals else { return 0 };
         let mut unknown = totals[run_starts[run] + list];
-        visit(run, list, &mut |entries, ids, _| {
+        for (entries, ids, _) in orders(run, list) {
             let known = entries.iter().filter(|entry| ids[entry.index as usize] != ABSENT);
             unknown -= known.map(|entry| entry.count as usize).sum::<usize>();
-        });
+        }
         unknown as u32
     };
     let lengths = job.map(&tasks, |(run, lists)| {
         memory::collect(lists.clone().map(|list| {
-            let mut length = usize::from(unknown(*run, list) > 0);
-            visit(*run, list, &mut |entries, ids, _| match complete {
-                true => length += entries.len(),
-                false => {
-                    length += entries.iter().filter(|e| ids[e.index as usize] != ABSENT).count()
-                }
+            let known = orders(*run, list).map(|(entries, ids, _)| match complete {
+                true => entries.len(),
+                false => entries.iter().filter(|e| ids[e.index as usize] != ABSENT).count(),
             });
-            length
+            known.sum::<usize>() + usize::from(unknown(*run, list) > 0)
         }))
     })?;
     let offsets = offsets_of(lengths.iter().flatten().copied())?;
@@ -316,17 +315,15 @@ pub fn assemble(
     job.map(tasks.iter().zip(targets), |((run, lists), target)| {
         let mut written = 0;
         for list in lists.clone() {
-            visit(*run, list, &mut |entries, ids, base| {
-                let mut at = written;
+            for (entries, ids, base) in orders(*run, list) {
                 for entry in entries {
                     let id = ids[entry.index as usize];
                     if id != ABSENT {
-                        target[at] = Entry { index: base + id, count: entry.count.min(cap) };
-                        at += 1;
+                        target[written] = Entry { index: base + id, count: entry.count.min(cap) };
+                        written += 1;
                     }
                 }
-                written = at;
-            });
+            }
             if let count @ 1.. = unknown(*run, list) {
                 target[written] = Entry { index: pool as u32, count };
                 written += 1;

@@ -22,9 +22,8 @@ pub fn lower_to_upper<T: Float>(rows: Vec<&mut [T]>, job: &Job) -> Result<()> {
     let buffer = || vec![T::zeroed(); if size > SIDE { SIDE * STRIDE } else { 0 }];
     job.map_with(upper.chunks_mut(SIDE).enumerate(), buffer, |buffer, (band, targets)| {
         for row in 0..targets.len() {
-            for column in 0..row {
-                targets[column][row] = targets[row][column];
-            }
+            let (above, below) = targets.split_at_mut(row);
+            above.iter_mut().zip(&*below[0]).for_each(|(target, &cell)| target[row] = cell);
         }
         let first = band * SIDE;
         for start in (first + SIDE..size).step_by(SIDE) {

@@ -23,9 +23,9 @@ pub(super) fn read(
 
     let mut values = Vec::with_capacity(128);
     let mut low = [0; 256];
-    for value in 0..256 {
+    for (value, code) in low.iter_mut().enumerate() {
         if surveys.iter().any(|survey| survey.low[value]) {
-            low[value] = if unit.is_dna() { base_code(value as u8) } else { values.len() as u32 };
+            *code = if unit.is_dna() { base_code(value as u8) } else { values.len() as u32 };
             values.push(value as u32);
         }
     }

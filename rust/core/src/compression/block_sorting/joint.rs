@@ -80,8 +80,8 @@ pub fn sides<C: Code>(joined: Joined<C>, job: &Job) -> Result<Vec<Side<C>>> {
         if let Some(&later) = positions.get((rank + 24).wrapping_sub(order.len())) {
             simd::prefetch(&codes, later as usize);
         }
-        if rank % STRIDE == STRIDE - 1 {
-            job.advance(STRIDE as u64)?;
+        if rank % STRIDE == 0 {
+            job.advance(rank.min(STRIDE) as u64)?;
         }
         // The empty contexts come first, and a whole string is not a context.
         let (owner, position) = match rank.checked_sub(order.len()) {
