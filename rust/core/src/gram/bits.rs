@@ -115,7 +115,7 @@ impl Counters {
         }
         let (pairs, odd) = all[chosen.clone()].as_chunks::<STEP>().0.as_chunks::<2>();
         let mut ahead = all
-            .get(chosen.start + 4 * STEP..)
+            .get(chosen.start + 8 * STEP..)
             .unwrap_or_default()
             .as_chunks::<{ 2 * STEP }>()
             .0

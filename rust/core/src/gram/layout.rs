@@ -6,7 +6,7 @@ use super::bits::{Bits, TILE};
 use super::term::{Scale, Term};
 use super::tiers::{Coding, Costs, Tier};
 use crate::sparse::{Entry, Sparse};
-use crate::{Error, Job, Result, memory};
+use crate::{Error, Job, Result, memory, simd};
 
 /// Dense columns are padded to a multiple of this.
 pub const LANES: usize = 64;
@@ -292,6 +292,10 @@ fn class_masses(term: &Term, scales: &[Scale], classes: u32, padded: usize) -> R
 
 impl Share<'_> {
     fn write_bits(&mut self, list: &[Entry], coding: Coding, levels: u32, used: Extent) {
+        // Each tile is written at a place of its own, more than the processor follows by itself.
+        for tile in &self.tiles {
+            (0..levels as usize).for_each(|level| simd::prefetch(tile, used.bit_columns + 8 + level));
+        }
         let mut rests = used.rests;
         for entry in list {
             let string = entry.index as usize;

@@ -38,9 +38,10 @@ pub fn add_lists(
 
 #[inline(always)]
 fn prefetch_ahead(visits: &[ListVisit], position: usize) {
-    if let Some(ahead) = visits.get(position + 6) {
-        simd::prefetch(ahead.list, 0);
-        simd::prefetch(ahead.list, 8);
+    if let Some(ahead) = visits.get(position + 16) {
+        for entry in [0, 8, 16, 24] {
+            simd::prefetch(ahead.list, ahead.list.len().min(entry));
+        }
     }
 }
 

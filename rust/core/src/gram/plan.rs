@@ -12,6 +12,9 @@ use super::tiers::Coding;
 use crate::sparse::{Entry, GRAIN};
 use crate::{Error, Job, Result, memory, simd};
 
+/// Features are sorted by tier in batches of this many.
+const BATCH: usize = 256;
+
 /// The plans of a panel of rows, back to back.
 #[derive(Default)]
 pub struct Plans<'a> {
@@ -111,33 +114,44 @@ impl<'a> Plans<'a> {
         let by_count = u32::from(layout.costs.coding == Coding::Classes);
         let (mut used, mut current) = (0, 0);
         self.candidates_by_key.clear();
-        for at in range {
-            if let Some(ahead) = entries.get(at + 16) {
-                simd::prefetch(&layout.places, ahead.index as usize);
+        let (mut rare, mut frequent) = ([0u8; BATCH], [0u8; BATCH]);
+        for start in range.clone().step_by(BATCH) {
+            let batch = &entries[start..range.end.min(start + BATCH)];
+            // A feature's tier is unpredictable, and without a branch the loads overlap.
+            let (mut rares, mut frequents) = (0, 0);
+            for (offset, entry) in batch.iter().enumerate() {
+                if let Some(ahead) = entries.get(start + offset + 48) {
+                    simd::prefetch(&layout.places, ahead.index as usize);
+                }
+                let place = &layout.places[entry.index as usize];
+                let is_list = place.stored == Stored::List;
+                (rare[rares % BATCH], frequent[frequents % BATCH]) = (offset as u8, offset as u8);
+                rares += usize::from(is_list & (place.len > ignored));
+                frequents += usize::from(!is_list);
             }
-            if at % GRAIN == GRAIN - 1 {
+            let feature = |&offset: &u8| {
+                let Entry { index, count } = batch[usize::from(offset)];
+                let weight = rows.weights.of(start + usize::from(offset), index);
+                (layout.places[index as usize], count, weight)
+            };
+            let visit = |(place, count, weight)| ListVisit { list: layout.list(place), count, weight };
+            self.lists.extend(rare[..rares].iter().map(feature).map(visit));
+            for (place, count, weight) in frequent[..frequents].iter().map(feature) {
+                if place.stored == Stored::Dense {
+                    let column = place.column();
+                    memory::push(&mut self.dense, DenseVisit { column, count, weight })?;
+                    continue;
+                }
+                let key = (weight.to_bits(), count * by_count);
+                if used == 0 || self.candidates[current].key != key {
+                    current = self.candidates_for(key, &mut used)?;
+                }
+                let candidates = &mut self.candidates[current];
+                memory::push(&mut candidates.features, (place, count))?;
+                candidates.hits += place.len as usize;
+            }
+            if start % GRAIN < BATCH {
                 job.check()?;
-            }
-            let Entry { index, count } = entries[at];
-            let (place, weight) = (layout.places[index as usize], rows.weights.of(at, index));
-            match place.stored {
-                Stored::List if place.len <= ignored => {}
-                Stored::List => {
-                    self.lists.push(ListVisit { list: layout.list(place), count, weight })
-                }
-                Stored::Dense => memory::push(
-                    &mut self.dense,
-                    DenseVisit { column: place.column(), count, weight },
-                )?,
-                Stored::Bits => {
-                    let key = (weight.to_bits(), count * by_count);
-                    if used == 0 || self.candidates[current].key != key {
-                        current = self.candidates_for(key, &mut used)?;
-                    }
-                    let candidates = &mut self.candidates[current];
-                    memory::push(&mut candidates.features, (place, count))?;
-                    candidates.hits += place.len as usize;
-                }
             }
         }
         for index in 0..used {
