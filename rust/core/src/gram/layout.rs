@@ -294,7 +294,8 @@ impl Share<'_> {
     fn write_bits(&mut self, list: &[Entry], coding: Coding, levels: u32, used: Extent) {
         // Each tile is written at a place of its own, more than the processor follows by itself.
         for tile in &self.tiles {
-            (0..levels as usize).for_each(|level| simd::prefetch(tile, used.bit_columns + 8 + level));
+            (0..levels as usize)
+                .for_each(|level| simd::prefetch(tile, used.bit_columns + 8 + level));
         }
         let mut rests = used.rests;
         for entry in list {

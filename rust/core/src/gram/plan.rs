@@ -134,7 +134,8 @@ impl<'a> Plans<'a> {
                 let weight = rows.weights.of(start + usize::from(offset), index);
                 (layout.places[index as usize], count, weight)
             };
-            let visit = |(place, count, weight)| ListVisit { list: layout.list(place), count, weight };
+            let visit =
+                |(place, count, weight)| ListVisit { list: layout.list(place), count, weight };
             self.lists.extend(rare[..rares].iter().map(feature).map(visit));
             for (place, count, weight) in frequent[..frequents].iter().map(feature) {
                 if place.stored == Stored::Dense {

@@ -121,9 +121,8 @@ pub fn own_values(measure: &NgramMeasure, text: &Text, job: &Job) -> Result<Vec<
         let depth = |node: u32| tree.nodes[node as usize].depth;
         let mut sum = 0.0;
         for nodes in tree.nodes.chunks(GRAIN) {
-            let share = |node: &tree::Node| {
-                spans.between(depth(node.parent), node.depth) * own(node.occurrences())
-            };
+            let share =
+                |node: &tree::Node| spans.between(node.above, node.depth) * own(node.occurrences());
             sum += nodes.iter().map(share).sum::<f64>();
             job.check()?;
         }
@@ -159,25 +158,18 @@ impl Substrings {
         let spans = Spans::new(measure, text)?;
         let this = Self::build(text, 0..text.len(), &spans, job)?;
         let tree = &this.tree;
-        let (counts, weights) = this.rows(measure, text, &spans, job, |string, paths, batch| {
-            for &rank in &tree.ranks[this.starts[string]..this.starts[string + 1]] {
-                let parent = tree.leaf_parents[rank as usize];
-                if tree.nodes[parent as usize].depth as usize >= spans.orders.low {
-                    paths.walk(parent, |node| this.useful_parent(node, &spans), job)?;
+        let (counts, weights) = this.rows(measure, text, &spans, job, |string, _, batch| {
+            let positions = this.starts[string]..this.starts[string + 1];
+            tree.count_passes(positions, spans.orders.low, job, |id, node, count| {
+                if node.above as usize >= spans.orders.high {
+                    return Ok(());
                 }
-            }
-            paths.sum_up();
-            for (slot, visited) in paths.visited.iter().enumerate() {
-                let node = tree.nodes[visited.node as usize];
-                let shorter = tree.nodes[node.parent as usize].depth;
-                if (shorter as usize) < spans.orders.high {
-                    let weight = spans.per_strand * spans.between(shorter, node.depth);
-                    batch.push(visited.node as usize, visited.count, weight)?;
-                }
-                if slot % GRAIN == GRAIN - 1 {
-                    job.check()?;
-                }
-            }
+                batch.push(
+                    id as usize,
+                    count,
+                    spans.per_strand * spans.between(node.above, node.depth),
+                )
+            })?;
             // No other column shares a leaf, so this is only there for new rows to find.
             batch.push(tree.nodes.len() + string, 1, 0.0)
         })?;
@@ -285,11 +277,6 @@ impl Substrings {
             }
             Ok(())
         })
-    }
-
-    fn useful_parent(&self, node: u32, spans: &Spans) -> Option<u32> {
-        let parent = self.tree.nodes[node as usize].parent;
-        (self.tree.nodes[parent as usize].depth as usize >= spans.orders.low).then_some(parent)
     }
 
     fn first_palindrome(&self) -> usize {

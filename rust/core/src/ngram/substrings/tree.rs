@@ -8,13 +8,15 @@ use std::sync::OnceLock;
 use crate::sparse::GRAIN;
 use crate::suffix::SuffixArray;
 use crate::symbols::{Alphabet, Codes, Corpus, offsets_of};
-use crate::{Job, Result, memory};
+use crate::{Job, Result, memory, simd};
 
 #[derive(Clone, Copy)]
 pub struct Node {
     pub parent: u32,
     /// The length of the node's substring.
     pub depth: u32,
+    /// The parent's depth, kept here because the parent is seldom in the cache.
+    pub above: u32,
     /// The ranks of the suffixes that start with it.
     start: u32,
     end: u32,
@@ -75,6 +77,55 @@ impl Tree {
 
     pub fn root(&self) -> u32 {
         self.nodes.len() as u32 - 1
+    }
+
+    /// Calls `visit` with each node of at least `least_depth` that some suffixes at `positions`
+    /// pass through, and with how many do. Nodes come in ascending order.
+    pub fn count_passes(
+        &self,
+        positions: Range<usize>,
+        least_depth: usize,
+        job: &Job,
+        mut visit: impl FnMut(u32, Node, u32) -> Result<()>,
+    ) -> Result<()> {
+        let mut starts = memory::with_capacity(positions.len())?;
+        for ranks in self.ranks[positions].chunks(GRAIN) {
+            starts.extend(ranks.iter().map(|&rank| self.leaf_parents[rank as usize]));
+            job.check()?;
+        }
+        let starts = job.uninterruptible(starts.len(), move || {
+            starts.sort_unstable();
+            Ok(starts)
+        })?;
+        // A subtree's numbers are consecutive, so these are ancestors of the last node, nearest last.
+        let mut waiting: Vec<(u32, u32)> = Vec::new();
+        let mut starts = &starts[..];
+        for step in 1usize.. {
+            let id = match (starts.first(), waiting.last()) {
+                (Some(&start), Some(&(ancestor, _))) => start.min(ancestor),
+                (Some(&id), None) | (None, Some(&(id, _))) => id,
+                (None, None) => break,
+            };
+            let mut count = waiting.pop_if(|last| last.0 == id).map_or(0, |(_, count)| count);
+            while let [first, rest @ ..] = starts
+                && *first == id
+            {
+                simd::prefetch(&self.nodes, rest.get(24).map_or(0, |&ahead| ahead as usize));
+                (starts, count) = (rest, count + 1);
+            }
+            let node = self.nodes[id as usize];
+            if node.depth as usize >= least_depth {
+                visit(id, node, count)?;
+                match waiting.last_mut() {
+                    Some((ancestor, below)) if *ancestor == node.parent => *below += count,
+                    _ => memory::push(&mut waiting, (node.parent, count))?,
+                }
+            }
+            if step.is_multiple_of(GRAIN) {
+                job.check()?;
+            }
+        }
+        Ok(())
     }
 
     pub fn prepare(&self, symbols: usize, job: &Job) -> Result<()> {
@@ -162,10 +213,10 @@ fn intervals(lcp: &[u32], job: &Job) -> Result<(Vec<Node>, Vec<u32>)> {
                 opened += 1;
             }
             closed_as[closing.number as usize] = nodes.len() as u32;
-            let parent = open[top(&open)].number;
+            let Open { number: parent, depth: above, .. } = open[top(&open)];
             memory::push(
                 &mut nodes,
-                Node { parent, depth: closing.depth, start: closing.start, end: rank + 1 },
+                Node { parent, depth: closing.depth, above, start: closing.start, end: rank + 1 },
             )?;
         }
         if rank as usize % GRAIN == GRAIN - 1 {
@@ -173,7 +224,10 @@ fn intervals(lcp: &[u32], job: &Job) -> Result<(Vec<Node>, Vec<u32>)> {
         }
     }
     closed_as[0] = nodes.len() as u32;
-    memory::push(&mut nodes, Node { parent: 0, depth: 0, start: 0, end: lcp.len() as u32 })?;
+    memory::push(
+        &mut nodes,
+        Node { parent: 0, depth: 0, above: 0, start: 0, end: lcp.len() as u32 },
+    )?;
     job.map(nodes.chunks_mut(GRAIN), |nodes| {
         nodes.iter_mut().for_each(|node| node.parent = closed_as[node.parent as usize]);
         Ok(())
