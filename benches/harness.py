@@ -11,9 +11,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 FORK = multiprocessing.get_context("fork")
-REPEATS = 5
+REPEATS = 11
 # Slow contenders stop repeating once they have taken this long.
-PATIENCE = 6.0
+PATIENCE = 8.0
+# A first call pays for memory that the machine has not used lately, so it counts only if it is
+# so long that this hardly matters.
+LONG = 30.0
 
 
 @dataclass
@@ -64,7 +67,7 @@ def _measure_here(call: Callable[[], Any], keep: Callable[[Any], Any], repeats: 
     before = _status("VmRSS")
     seconds, result = timed(call)
     extra = _status("VmHWM") - before - getattr(result, "nbytes", 0)
-    answer, times = keep(result), [seconds]
+    answer, times = keep(result), [seconds] if repeats == 1 or seconds > LONG else []
     del result
     while len(times) < repeats and sum(times) < PATIENCE:
         times.append(timed(call)[0])

@@ -1,5 +1,6 @@
 """Without the whole matrix: nearest neighbours, one new sentence, and tiny inputs."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -45,6 +46,7 @@ def nearest_words(_: Path) -> Iterator[Row]:
 def nearest_passages(data: Path) -> Iterator[Row]:
     passages, kernel = corpora.passages(data, 70_000, 1_000), WORKLOADS["passages"].kernel()
     dense = measure(lambda: kernel(passages[:10_000]), len)
+    warnings.filterwarnings("ignore", ".*not normalised")
     ours = measure(lambda: kernel.fit(passages).nearest(k=10)[0], lambda best: best[:20].copy())
     rows = measure(lambda: kernel(passages[:20], passages), repeats=1).answer
     np.fill_diagonal(rows, 0)

@@ -75,7 +75,7 @@ def cluster(data: Path) -> Iterator[Row]:
         gathered, _ = timed(lambda: gramian.dask.gram(kernel, passages).compute())
     ours = Run(statistics.median(times), 0, None)
     yield Row(
-        f"20,000 passages, `{kernel!r}`, on two Dask workers of one thread",
+        "20,000 passages, `Intersection(n=5)`, on two Dask workers of one thread",
         ours,
         "a local call on two threads",
         local,
