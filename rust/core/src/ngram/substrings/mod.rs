@@ -230,6 +230,7 @@ impl Substrings {
                 .filter(|&up| tree.nodes[up as usize].depth as usize >= spans.orders.low)
         };
         self.rows(measure, text, &spans, job, |string, paths, batch| {
+            paths.clear();
             let mut ends = Vec::new();
             strands(text, string, |stretch, _| {
                 tree.matches(stretch, |locus, length| {
@@ -329,7 +330,6 @@ impl Substrings {
             let mut batch = Batch::default();
             for string in run.clone() {
                 let before = batch.entries.len();
-                paths.clear();
                 add_row(string, paths, &mut batch)?;
                 self.add_palindromes(text, string, spans, paths, &mut batch, job)?;
                 memory::push(&mut batch.lengths, batch.entries.len() - before)?;
