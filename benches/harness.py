@@ -67,8 +67,9 @@ def _measure_here(call: Callable[[], Any], keep: Callable[[Any], Any], repeats: 
     before = _status("VmRSS")
     seconds, result = timed(call)
     extra = _status("VmHWM") - before - getattr(result, "nbytes", 0)
-    answer, times = keep(result), [seconds] if repeats == 1 or seconds > LONG else []
+    answer = keep(result)
     del result
+    times = [seconds] if repeats == 1 or seconds > LONG else []
     while len(times) < repeats and sum(times) < PATIENCE:
         times.append(timed(call)[0])
     return Run(statistics.median(times), max(extra, 0) / 1e6, answer)
