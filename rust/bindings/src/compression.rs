@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use gramian_core::compression::{
+use gramian_core::measures::compression::{
     self as core, BlockSorting, BlockSortingJs, Compressor, Estimator, Form, Method, Ncd,
     SampledJs, Sampler, SharedSegments, Zipping, ZivMerhav,
 };
-use gramian_core::ngram::Weighting;
+use gramian_core::measures::ngram::Weighting;
 use gramian_core::suffix::{self, SuffixArray, Text};
 use gramian_core::symbols::{Codes, Corpus, Unit};
 use gramian_core::with_codes;
@@ -174,15 +174,15 @@ impl CompressionJs {
         py: Python<'_>,
         strings: &Strings,
         weights: Vec<f64>,
-        lesson: Option<&[u8]>,
+        learned_state: Option<&[u8]>,
         job: &Job,
     ) -> PyResult<f64> {
         let strings = &strings.inner;
-        job.run(py, |job| match (&self.0, lesson) {
+        job.run(py, |job| match (&self.0, learned_state) {
             (Js::BlockSorting(js), _) => js.among(strings, &weights, job),
             (Js::SharedSegments(js), None) => js.among(strings, &weights, job),
-            (Js::SharedSegments(js), Some(lesson)) => {
-                js.with_lesson(lesson)?.among(strings, &weights, job)
+            (Js::SharedSegments(js), Some(learned_state)) => {
+                js.with_segmentation(learned_state)?.among(strings, &weights, job)
             }
             (Js::Sampled(js), _) => js.among(strings, &weights, job),
         })

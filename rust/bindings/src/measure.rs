@@ -48,8 +48,8 @@ impl Measure {
         Ok(job.run(py, |job| self.0.diag(&strings.inner, job))?.into_pyarray(py))
     }
 
-    fn taught(&self, py: Python<'_>, lesson: &[u8]) -> PyResult<Self> {
-        py.detach(|| guarded(|| self.0.taught(lesson))).map(Self)
+    fn with_learned(&self, py: Python<'_>, learned_state: &[u8]) -> PyResult<Self> {
+        py.detach(|| guarded(|| self.0.with_learned(learned_state))).map(Self)
     }
 }
 
@@ -64,7 +64,13 @@ impl Index {
         job.run(py, |job| self.0.prepare(job))
     }
 
-    fn lesson<'py>(&self, py: Python<'py>, job: &Job) -> PyResult<Option<Bound<'py, PyBytes>>> {
-        Ok(job.run(py, |job| self.0.lesson(job))?.map(|lesson| PyBytes::new(py, &lesson)))
+    fn learned_state<'py>(
+        &self,
+        py: Python<'py>,
+        job: &Job,
+    ) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        Ok(job
+            .run(py, |job| self.0.learned_state(job))?
+            .map(|learned_state| PyBytes::new(py, &learned_state)))
     }
 }

@@ -1,6 +1,6 @@
 //! The n-gram measures, their feature maps and their explanations.
 
-use gramian_core::ngram::{self as core, Formula, Orders, Weighting};
+use gramian_core::measures::ngram::{self as core, Formula, Orders, Weighting};
 use gramian_core::symbols::{Alphabet, Corpus, Symbol};
 use gramian_core::{Kind, memory};
 use numpy::{IntoPyArray, PyArray1};

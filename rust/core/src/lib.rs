@@ -4,13 +4,12 @@
 //! and hands them to a [`Sink`](sink::Sink). A [`Job`] carries the threads, the memory budget and
 //! the cancellation of one call.
 
-pub mod compression;
-mod error;
+pub mod features;
 mod gram;
-mod job;
 mod measure;
-pub mod memory;
-pub mod ngram;
+pub mod measures;
+mod pairwise;
+mod runtime;
 pub mod simd;
 pub mod sink;
 mod sparse;
@@ -18,7 +17,8 @@ mod strings;
 pub mod suffix;
 pub mod symbols;
 
-pub use error::{Error, Result};
-pub use job::{Job, Progress, split_evenly};
 pub use measure::{Index, Measure};
+pub use runtime::error::{Error, Result};
+pub use runtime::job::{Job, Progress, split_evenly};
+pub use runtime::memory;
 pub use strings::{Kind, MAX_LENGTH, MAX_STRINGS, Strings};

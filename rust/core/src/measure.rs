@@ -6,8 +6,9 @@ use crate::{Error, Job, Result, Strings};
 /// A function of two strings, with its parameters.
 ///
 /// Some measures learn from their columns: a vocabulary, an alphabet, a segmentation. What an index
-/// learned is its [`lesson`](Index::lesson), and a measure [`taught`](Self::taught) that lesson
-/// learns nothing more. It serves `pair`, `diag`, and any block of the columns on another machine.
+/// learned is its [`learned_state`](Index::learned_state), and a measure
+/// [given](Self::with_learned) that state learns nothing more. It serves `pair`, `diag`, and any
+/// block of the columns on another machine.
 pub trait Measure: Send + Sync {
     /// Reads the columns of a matrix.
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>>;
@@ -18,8 +19,8 @@ pub trait Measure: Send + Sync {
     /// The value of each string with itself.
     fn diag(&self, strings: &Strings, job: &Job) -> Result<Vec<f64>>;
 
-    /// This measure with what it learns fixed. A lesson is only good within one release.
-    fn taught(&self, _lesson: &[u8]) -> Result<Box<dyn Measure>> {
+    /// This measure with what it learns fixed. The bytes are only good within one release.
+    fn with_learned(&self, _learned_state: &[u8]) -> Result<Box<dyn Measure>> {
         Err(Error::Invalid("this measure learns nothing".into()))
     }
 }
@@ -35,7 +36,7 @@ pub trait Index: Send + Sync {
     }
 
     /// What was learned from the columns, if the measure learns.
-    fn lesson(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
+    fn learned_state(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
         Ok(None)
     }
 }

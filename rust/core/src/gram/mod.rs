@@ -16,6 +16,7 @@ mod term;
 mod tiers;
 
 pub use layout::Layout;
+pub use neighbours::Prune;
 pub use term::{Entropy, Scale, Term};
 
 use std::ops::Range;
@@ -72,14 +73,6 @@ pub trait Finish: Sync {
 
     /// The value of one cell from the sum of each part.
     fn cell(&self, row: usize, column: usize, sums: &mut dyn Iterator<Item = f64>) -> f64;
-
-    /// The value of `row` with every column that it shares nothing with, if that is one value.
-    /// No other can be worse.
-    fn unshared(&self, row: usize) -> Option<f64>;
-
-    /// For a cosine of one part: the inverse norms of the row and of each column, the first a little
-    /// too large, so that their product with the sum is at least the value.
-    fn screen(&self, row: usize) -> Option<(f64, &[f64])>;
 }
 
 /// A matrix to compute.
@@ -90,15 +83,15 @@ pub struct Gram<'a> {
     pub square: bool,
     /// Whether the measure is symmetric.
     pub symmetric: bool,
-    /// Whether most rows have one value for all columns that they share nothing with.
-    pub sparse: bool,
+    /// Given if most rows have one value for all columns that they share nothing with.
+    pub prune: Option<&'a dyn Prune>,
 }
 
 impl Gram<'_> {
     pub fn fill(&self, sink: &dyn Sink, job: &Job) -> Result<()> {
         match sink.selection() {
             _ if self.height() == 0 || self.width() == 0 => Ok(()),
-            Some(selection) if self.sparse && neighbours::is_suited(self) => {
+            Some(selection) if self.prune.is_some() && neighbours::is_suited(self) => {
                 neighbours::select(self, selection, job)
             }
             _ => panels::fill(self, sink, job),

@@ -1,4 +1,4 @@
-use gramian_core::ngram::{FeatureMap, Formula, NgramMeasure, Orders};
+use gramian_core::measures::ngram::{FeatureMap, Formula, NgramMeasure, Orders};
 use gramian_core::symbols::Symbol;
 
 use super::{Choices, naive, packed};

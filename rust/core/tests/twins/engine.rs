@@ -1,5 +1,5 @@
 use gramian_core::Measure;
-use gramian_core::ngram::{Formula, NgramMeasure, Orders, Weighting};
+use gramian_core::measures::ngram::{Formula, NgramMeasure, Orders, Weighting};
 use gramian_core::sink::{Keep, Selection};
 use gramian_core::symbols::Unit;
 

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use gramian_core::ngram::{Formula, Orders, Weighting};
+use gramian_core::measures::ngram::{Formula, Orders, Weighting};
 use gramian_core::symbols::Unit;
 
 /// N-grams, each a list of symbols written as bytes, with their counts.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use gramian_core::compression::{
+use gramian_core::measures::compression::{
     BlockSorting, Compressor, Method, Ncd, ZivMerhav, cross_phrase_ends, lz76_entropy,
     lz78_phrase_ends,
 };

@@ -1,5 +1,5 @@
 use gramian_core::Measure;
-use gramian_core::ngram::{Formula, NgramMeasure, Orders};
+use gramian_core::measures::ngram::{Formula, NgramMeasure, Orders};
 use gramian_core::suffix::SuffixArray;
 use gramian_core::symbols::Corpus;
 

@@ -15,6 +15,17 @@ use crate::sparse::Entry;
 use crate::{Job, Result, memory, simd, split_evenly};
 use short::ShortRows;
 
+/// What is known of cells before they are computed.
+pub trait Prune: Sync {
+    /// The value of `row` with every column that it shares nothing with, if that is one value.
+    /// No other can be worse.
+    fn unshared(&self, row: usize) -> Option<f64>;
+
+    /// For a cosine of one part: the inverse norms of the row and of each column, the first a little
+    /// too large, so that their product with the sum is at least the value.
+    fn screen(&self, row: usize) -> Option<(f64, &[f64])>;
+}
+
 /// Above this many shared features a pair, computing every cell is quicker.
 const MOST_HITS_A_PAIR: f64 = 0.12;
 /// The sums of this many columns stay in the second-level cache.
@@ -84,7 +95,8 @@ impl Worker<'_> {
             visits.sort_by_key(|visit| (visit.count * u32::from(by_count), visit.list.len()));
         }
         // The columns that are finished whether they share anything or not.
-        let forced = match (gram.finish.unshared(row), self.selection.keep()) {
+        let forced = match (gram.prune.and_then(|prune| prune.unshared(row)), self.selection.keep())
+        {
             (Some(_), Keep::Best(k)) => k + 1,
             (Some(worst), Keep::Within(_)) if !self.selection.could_keep(row, worst) => 0,
             _ => gram.width(),
@@ -158,7 +170,7 @@ impl Worker<'_> {
 
     fn collect(&mut self, row: usize, columns: Range<usize>) -> Result<()> {
         let finish = self.gram.finish;
-        let screen = finish.screen(row);
+        let screen = self.gram.prune.and_then(|prune| prune.screen(row));
         let least = |selection: &Selection| {
             screen.map_or(0.0, |(own, _)| selection.bar(row) / own).max(f64::MIN_POSITIVE)
         };

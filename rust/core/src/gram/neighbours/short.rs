@@ -23,7 +23,7 @@ pub struct ShortRows<'a> {
 impl<'a> ShortRows<'a> {
     /// None if the measure has no such rows.
     pub fn new(gram: &'a Gram<'a>, selection: &'a Selection) -> Result<Option<Self>> {
-        if !gram.is_exact() || gram.finish.screen(0).is_none() {
+        if !gram.is_exact() || gram.prune.and_then(|prune| prune.screen(0)).is_none() {
             return Ok(None);
         }
         Ok(Some(Self { gram, selection, sums: memory::zeroed(gram.width())? }))
@@ -36,7 +36,9 @@ impl<'a> ShortRows<'a> {
         let term = |a, b| layout.term.of(a, &Scale::ONE, b, &Scale::ONE);
         let largest = |entry: &Entry| layout.places[entry.index as usize].largest.into();
         let most: f64 = rows.counts.list(row).iter().map(|e| term(e.count, largest(e))).sum();
-        let Some((own_factor, factors)) = gram.finish.screen(row).filter(|_| most < 255.0) else {
+        let Some((own_factor, factors)) =
+            gram.prune.and_then(|prune| prune.screen(row)).filter(|_| most < 255.0)
+        else {
             return Ok(false);
         };
         match layout.term {

@@ -1,0 +1,118 @@
+//! The divergence of Benedetto, Caglioti and Loreto.
+//!
+//! The end of the row is the probe. Its cost after the column is set against its cost after the
+//! rest of the row.
+
+use super::Compressed;
+use super::sizes::{Compressor, Sizer};
+use crate::pairwise::tiles::{self, Tiling, mean_length};
+use crate::sink::Sink;
+use crate::symbols::Unit;
+use crate::{Error, Index, Job, Measure, Result, Strings};
+
+#[derive(Clone)]
+pub struct Zipping {
+    pub compressor: Compressor,
+    /// In bytes. If not given, a tenth of the row, from 1 to 4,096.
+    pub probe_length: Option<usize>,
+    pub unit: Unit,
+}
+
+impl Zipping {
+    fn probe_length(&self, row_length: usize) -> usize {
+        self.probe_length.unwrap_or((row_length / 10).clamp(1, 4096))
+    }
+
+    fn split<'a>(&self, row: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+        row.split_at(row.len() - self.probe_length(row.len()))
+    }
+
+    /// Why the first string that is too short to be a row is so.
+    fn refusal(&self, rows: &Compressed, strings: &Strings) -> Option<Error> {
+        let mut lengths = rows.texts.lengths().enumerate();
+        let (row, length) = lengths.find(|&(_, length)| length <= self.probe_length(length))?;
+        let (name, probe) = (strings.label(row), self.probe_length(length));
+        Some(Error::Invalid(format!(
+            "{name} has length {length} in bytes, which leaves nothing before a probe of \
+             probe_length={probe}. Remove it{}.",
+            if length > 1 { ", or lower probe_length" } else { "" }
+        )))
+    }
+}
+
+impl Measure for Zipping {
+    fn index(&self, strings: &Strings, job: &Job) -> Result<Box<dyn Index>> {
+        let columns = Compressed::new(strings, &self.compressor, self.unit, job)?;
+        let refusal_as_rows = self.refusal(&columns, strings);
+        Ok(Box::new(Columns { measure: self.clone(), columns, refusal_as_rows }))
+    }
+
+    fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
+        tiles::pair(self, strings, job)
+    }
+
+    fn diag(&self, strings: &Strings, job: &Job) -> Result<Vec<f64>> {
+        tiles::diag(self, strings, self.compressor.is_serial(), job)
+    }
+}
+
+struct Columns {
+    measure: Zipping,
+    columns: Compressed,
+    refusal_as_rows: Option<Error>,
+}
+
+impl Index for Columns {
+    fn fill(&self, strings: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let (measure, columns) = (&self.measure, &self.columns);
+        let new_rows = columns.rows(strings, job)?;
+        let refusal = match new_rows.as_ref().zip(strings) {
+            Some((rows, strings)) => measure.refusal(rows, strings),
+            None => self.refusal_as_rows.clone(),
+        };
+        refusal.map_or(Ok(()), Err)?;
+        let (rows, compressor) = (&new_rows.as_ref().unwrap_or(columns).texts, &measure.compressor);
+        if let (Some(row), Some(column)) = (rows.lengths().max(), columns.texts.lengths().max()) {
+            compressor.check_reach(row.max(column + measure.probe_length(row)), job);
+        }
+
+        let alone = columns.alone(job)?;
+        let own_costs = rows.each(compressor, job, |sizer, row| {
+            let (head, probe) = measure.split(rows.get(row));
+            let before = sizer.alone(head, job)?.size;
+            match new_rows {
+                None => Ok(alone[row].size - before),
+                Some(_) => Ok(sizer.size_with(probe, job)? - before),
+            }
+        })?;
+        let work = measure
+            .probe_length(mean_length(&rows.offsets))
+            .max(mean_length(&columns.texts.offsets) / 8);
+        let tiling = Tiling {
+            serial: compressor.is_serial(),
+            ..Tiling::square(0..rows.len(), columns.texts.len(), work, 4, job)
+        };
+        tiling.fill(
+            sink,
+            job,
+            || Sizer::new(compressor),
+            |sizer, down, across, values| {
+                for (j, column) in across.clone().enumerate() {
+                    sizer.start(columns.texts.get(column), &alone[column], job)?;
+                    for (i, row) in down.clone().enumerate() {
+                        let probe = measure.split(rows.get(row)).1;
+                        let cost = sizer.size_with(probe, job)? - alone[column].size;
+                        values[i * across.len() + j] =
+                            8.0 * (cost - own_costs[row]) / probe.len() as f64;
+                    }
+                    job.check()?;
+                }
+                Ok(())
+            },
+        )
+    }
+
+    fn prepare(&self, job: &Job) -> Result<()> {
+        self.columns.alone(job).map(drop)
+    }
+}

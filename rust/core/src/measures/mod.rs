@@ -1,0 +1,4 @@
+//! The measures, each made of features and a formula, or computed pair by pair.
+
+pub mod compression;
+pub mod ngram;

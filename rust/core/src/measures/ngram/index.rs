@@ -1,0 +1,136 @@
+//! The fitted columns of an n-gram measure.
+
+use std::ops::Range;
+
+use super::dictionary::Dictionary;
+use super::formula::Sides;
+use super::profile::{Part, Profile};
+use super::{Formula, NgramMeasure, cosine, inverse_norm};
+use crate::gram::{Finish, Gram, Layout, Prune};
+use crate::sink::Sink;
+use crate::{Index, Job, Result, Strings, memory, simd};
+
+pub struct NgramIndex {
+    dictionary: Dictionary,
+    columns: Columns,
+}
+
+/// Counts laid out for the Gram engine.
+pub struct Columns {
+    pub measure: NgramMeasure,
+    profile: Profile,
+    layouts: Vec<Layout>,
+    sides: Vec<Sides>,
+    pub inverse_norms: Vec<f64>,
+}
+
+fn inverse_norms(measure: &NgramMeasure, profile: &Profile) -> Result<Vec<f64>> {
+    let own_values = if measure.normalize { &profile.own_values[..] } else { &[] };
+    memory::collect(own_values.iter().map(|&value| inverse_norm(value)))
+}
+
+impl NgramIndex {
+    pub fn new(measure: NgramMeasure, columns: &Strings, job: &Job) -> Result<Self> {
+        let (dictionary, profile) = measure.columns(columns, job)?;
+        Ok(Self { dictionary, columns: Columns::new(measure, profile, job)? })
+    }
+}
+
+impl Columns {
+    pub fn new(measure: NgramMeasure, profile: Profile, job: &Job) -> Result<Self> {
+        let groupable = !matches!(measure.recipe.formula, Formula::Fisher { .. });
+        let (mut layouts, mut sides) = (Vec::new(), Vec::new());
+        for part in &profile.parts {
+            let (term, scales) =
+                (measure.recipe.term.clone(), memory::collect(part.scales.iter().copied())?);
+            layouts.push(Layout::new(part.counts.transposed(job)?, term, scales, groupable, job)?);
+            sides.push(Sides::new(part.sides.iter().map(|&(_, column)| column))?);
+        }
+        let inverse_norms = inverse_norms(&measure, &profile)?;
+        Ok(Self { measure, profile, layouts, sides, inverse_norms })
+    }
+
+    /// Without `rows`, the columns are the rows.
+    pub fn fill(&self, rows: Option<&Profile>, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let (square, rows) = (rows.is_none(), rows.unwrap_or(&self.profile));
+        let finish =
+            Finisher { index: self, rows, inverse_norms: inverse_norms(&self.measure, rows)? };
+        let parts =
+            self.layouts.iter().zip(&rows.parts).map(|(layout, part)| (layout, part.rows()));
+        let formula = self.measure.recipe.formula;
+        let symmetric = formula.is_symmetric();
+        let prune = formula.prior().is_none().then_some(&finish as &dyn Prune);
+        Gram { parts: parts.collect(), finish: &finish, square, symmetric, prune }.fill(sink, job)
+    }
+}
+
+impl Index for NgramIndex {
+    fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let Some(rows) = rows else { return self.columns.fill(None, sink, job) };
+        if rows.is_empty() || self.columns.profile.own_values.is_empty() {
+            return Ok(());
+        }
+        let (text, alphabet) = self.columns.measure.text(rows, job)?;
+        let profile = self.dictionary.read(&self.columns.measure, &text, &alphabet, rows, job)?;
+        drop(text);
+        self.columns.fill(Some(&profile), sink, job)
+    }
+
+    fn prepare(&self, job: &Job) -> Result<()> {
+        match &self.dictionary {
+            Dictionary::Tree(_, tree) => tree.prepare(job),
+            Dictionary::Hashed(_) => Ok(()),
+        }
+    }
+
+    fn learned_state(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
+        match (&self.dictionary, self.columns.measure.recipe.formula.prior()) {
+            (Dictionary::Hashed(lexicon), Some(_)) => lexicon.to_bytes().map(Some),
+            _ => Ok(None),
+        }
+    }
+}
+
+pub struct Finisher<'a> {
+    pub index: &'a Columns,
+    pub rows: &'a Profile,
+    pub inverse_norms: Vec<f64>,
+}
+
+impl Finish for Finisher<'_> {
+    fn part(&self, part: usize, row: usize, columns: Range<usize>, sums: &mut [f64]) {
+        let (recipe, rows) = (&self.index.measure.recipe, &self.rows.parts[part]);
+        recipe.finish(rows.weight, rows.sides[row].0, &self.index.sides[part], columns.start, sums);
+    }
+
+    fn whole(&self, row: usize, columns: Range<usize>, values: &mut [f64]) {
+        if let Some(&own) = self.inverse_norms.get(row) {
+            let cells = values.iter_mut().zip(&self.index.inverse_norms[columns]);
+            simd::vectorised(
+                #[inline(always)]
+                || cells.for_each(|(value, &other)| *value = cosine(*value, own, other)),
+            );
+        }
+    }
+
+    fn diagonal(&self, row: usize) -> f64 {
+        let own = self.rows.own_values[row];
+        if self.index.measure.normalize { f64::from(u8::from(own > 0.0)) } else { own }
+    }
+
+    fn cell(&self, row: usize, column: usize, sums: &mut dyn Iterator<Item = f64>) -> f64 {
+        let recipe = &self.index.measure.recipe;
+        let share = |((rows, columns), sum): ((&Part, &Part), f64)| {
+            recipe.value(rows.weight, rows.sides[row].0, columns.sides[column].1, sum)
+        };
+        let value = match recipe.formula.is_count_kernel() {
+            true => self.rows.parts[0].weight * sums.sum::<f64>(),
+            false => {
+                self.rows.parts.iter().zip(&self.index.profile.parts).zip(sums).map(share).sum()
+            }
+        };
+        self.inverse_norms
+            .get(row)
+            .map_or(value, |&own| cosine(value, own, self.index.inverse_norms[column]))
+    }
+}

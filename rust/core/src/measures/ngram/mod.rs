@@ -1,0 +1,170 @@
+//! Measures on n-gram counts: from strings to features, and from the Gram engine's sums to values.
+
+mod dictionary;
+mod explain;
+mod feature_map;
+mod formula;
+mod histograms;
+mod index;
+mod profile;
+mod pruning;
+
+pub use crate::features::Orders;
+pub use explain::Explanation;
+pub use feature_map::{FeatureMap, Features};
+pub use formula::{Formula, Weighting};
+pub(crate) use histograms::HistogramIndex;
+
+use std::sync::Arc;
+
+use crate::features::substrings::{Growth, Lengths};
+use crate::features::text::Text;
+use crate::symbols::{Alphabet, Corpus, Unit};
+use crate::{Error, Index, Job, Kind, Measure, Result, Strings};
+use dictionary::{Dictionary, Lexicon};
+use formula::Recipe;
+use profile::Profile;
+
+/// The widest range of n for a measure on distributions, each order of which is a matrix of its own.
+pub const MAX_DISTRIBUTION_ORDERS: usize = 256;
+
+/// A formula, summed over a range of n.
+///
+/// ```
+/// use gramian_core::measures::ngram::{Formula, NgramMeasure, Orders};
+/// use gramian_core::{Job, Measure, Strings, symbols::Unit};
+/// let orders = Orders { low: 2, high: 2, decay: 1.0 };
+/// let kernel = NgramMeasure::new(Formula::Intersection, orders, Unit::Char, false)?;
+/// let names = Strings::from_texts(["lenny leonard", "hans moleman"])?;
+/// assert_eq!(kernel.pair(&names, &Job::default())?, 1.0); // "le"
+/// # Ok::<(), gramian_core::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct NgramMeasure {
+    recipe: Recipe,
+    orders: Orders,
+    unit: Unit,
+    normalize: bool,
+    /// The vocabulary of a prior, once it has been learned.
+    learned: Option<Arc<Lexicon>>,
+}
+
+impl NgramMeasure {
+    pub fn new(formula: Formula, orders: Orders, unit: Unit, normalize: bool) -> Result<Self> {
+        if orders.low == 0 || orders.low > orders.high {
+            return Err(Error::Invalid(format!("n={orders} must have 1 <= low <= high.")));
+        }
+        if !formula.is_count_kernel() && orders.high - orders.low >= MAX_DISTRIBUTION_ORDERS {
+            return Err(Error::Invalid(format!(
+                "n={orders} spans more than {MAX_DISTRIBUTION_ORDERS} orders, which only \
+                 Intersection, Spectrum and Presence can take. Narrow the range."
+            )));
+        }
+        Ok(Self { recipe: Recipe::new(formula), orders, unit, normalize, learned: None })
+    }
+
+    fn text(&self, strings: &Strings, job: &Job) -> Result<(Text, Alphabet)> {
+        Ok(Text::new(Corpus::new(strings, self.unit, job)?, self.unit))
+    }
+
+    /// Strings as the columns see them: in their own features, or in those that were learned.
+    fn columns(&self, strings: &Strings, job: &Job) -> Result<(Dictionary, Profile)> {
+        let (text, alphabet) = self.text(strings, job)?;
+        self.warn_if_too_short(&text, strings, job);
+        match &self.learned {
+            Some(lexicon) => {
+                let dictionary = Dictionary::Hashed(Arc::clone(lexicon));
+                let profile = dictionary.read(self, &text, &alphabet, strings, job)?;
+                Ok((dictionary, profile))
+            }
+            None => Dictionary::learn(self, &text, alphabet, job),
+        }
+    }
+
+    fn warn_if_too_short(&self, text: &Text, strings: &Strings, job: &Job) {
+        let (longest, n) = (text.longest(), self.orders);
+        let in_words = self.unit == Unit::Word && strings.kind() != Kind::Tokens;
+        let symbols = match (strings.kind(), self.unit) {
+            (Kind::Tokens, _) => "tokens",
+            (_, Unit::Word) => "words",
+            (_, Unit::Dna | Unit::DnaCanonical) => "bases in a row",
+            (Kind::Bytes, _) | (_, Unit::Byte) => "bytes",
+            _ => "characters",
+        };
+        if in_words && longest == 1 {
+            job.warn(format!(
+                "n={n} with unit='word', but no string has a blank between words: the longest has \
+                 length 1. Use unit='char', or pass lists of tokens."
+            ));
+        } else if longest < n.low && !strings.is_empty() {
+            job.warn(format!(
+                "n={n}, but the longest string has length {longest} (in {symbols}), so there are no \
+                 n-grams to compare. Lower n."
+            ));
+        }
+    }
+
+    fn lengths(&self) -> Lengths {
+        let growth = match self.recipe.formula {
+            Formula::Presence => Growth::Flat,
+            Formula::Spectrum => Growth::Quadratic,
+            _ => Growth::Linear,
+        };
+        Lengths { orders: self.orders, lowest_weight: self.weight(self.orders.low), growth }
+    }
+
+    /// The weight of a part whose first order is `n`. Normalising cancels the lowest order's, which
+    /// is left out so that it cannot underflow.
+    fn weight(&self, n: usize) -> f64 {
+        self.orders.decay.powf((n - if self.normalize { self.orders.low } else { 0 }) as f64)
+    }
+}
+
+/// `1 / √value`, or 0 for a string with nothing to compare.
+fn inverse_norm(own_value: f64) -> f64 {
+    if own_value > 0.0 { 1.0 / own_value.sqrt() } else { 0.0 }
+}
+
+/// Makes equal strings exactly 1 and keeps others from passing it, which rounding alone would not.
+#[inline(always)]
+fn cosine(value: f64, row_inverse_norm: f64, column_inverse_norm: f64) -> f64 {
+    let cosine = value * (row_inverse_norm * column_inverse_norm);
+    if cosine >= 1.0 - 4.0 * f64::EPSILON { 1.0 } else { cosine }
+}
+
+impl Measure for NgramMeasure {
+    fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
+        Ok(Box::new(index::NgramIndex::new(self.clone(), columns, job)?))
+    }
+
+    fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
+        let (_, profile) = self.columns(strings, job)?;
+        let equal = strings.get(0) == strings.get(1);
+        let value =
+            if equal { profile.own_values[0] } else { profile.pair_value(&self.recipe, job)? };
+        let inverse = |string: usize| inverse_norm(profile.own_values[string]);
+        Ok(if self.normalize { cosine(value, inverse(0), inverse(1)) } else { value })
+    }
+
+    fn diag(&self, strings: &Strings, job: &Job) -> Result<Vec<f64>> {
+        let mut values = match self.learned {
+            Some(_) => self.columns(strings, job)?.1.own_values,
+            None => {
+                let (text, alphabet) = self.text(strings, job)?;
+                self.warn_if_too_short(&text, strings, job);
+                dictionary::own_values(self, &text, alphabet, job)?
+            }
+        };
+        if self.normalize {
+            values.iter_mut().for_each(|value| *value = f64::from(u8::from(*value > 0.0)));
+        }
+        Ok(values)
+    }
+
+    fn with_learned(&self, learned_state: &[u8]) -> Result<Box<dyn Measure>> {
+        Ok(Box::new(Self {
+            learned: Some(Arc::new(Lexicon::from_bytes(learned_state)?)),
+            ..self.clone()
+        }))
+    }
+}
