@@ -22,7 +22,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import SVC
 
 import gramian as gr
-from gramian._cli._learners import stratified_folds
+from gramian._cli.learners import stratified_folds
 
 SETS = ("federalist", "italian-authors", "english-novels", "reuters-r8")
 EXCERPT = 10_000

@@ -20,7 +20,7 @@ import numpy as np
 from sklearn.base import clone
 
 import gramian as gr
-from gramian import _job
+from gramian._runtime import job as _job
 
 # A call that takes longer than this is cut short.
 PATIENCE = 8.0

@@ -18,7 +18,7 @@ from workloads import WORKLOADS
 
 import gramian as gr
 from gramian import _core
-from gramian._outputs import dense_sink
+from gramian._runtime.outputs import dense_sink
 
 REPEATS = 5
 PHASES = {

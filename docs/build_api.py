@@ -32,7 +32,7 @@ LISTS = ("Parameters", "Attributes", "Returns", "Raises", "Warns")
 
 
 def public() -> dict[str, Any]:
-    names = {name: item for name, item in vars(gramian).items() if not name.startswith("_")}
+    names = {name: item for name, item in inspect.getmembers(gramian) if not name.startswith("_")}
     for module in (plot, dask):
         prefix = module.__name__.removeprefix("gramian.")
         names |= {f"{prefix}.{name}": getattr(module, name) for name in module.__all__}

@@ -15,7 +15,7 @@ import numpy as np
 from sklearn.base import clone
 
 import gramian as gr
-from gramian._measure import FORMAT_VERSION
+from gramian._base.measure import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "trust" / "pickles"
 COLUMNS = [

@@ -1,6 +1,7 @@
 """What every measure promises, held against the table of all of them."""
 
 import copy
+import inspect
 import pickle
 import random
 import re
@@ -51,8 +52,8 @@ def fitted(measure):
 
 
 def test_the_table_has_every_measure():
-    public = {kind for kind in vars(gr).values() if isinstance(kind, type)}
-    measures = {kind for kind in public if issubclass(kind, gr.Measure)} - {gr.Measure}
+    public = {kind for _, kind in inspect.getmembers(gr) if isinstance(kind, type)}
+    measures = {kind for kind in public if issubclass(kind, gr.Measure)} - {gr.Measure, gr.Product}
     assert measures <= set(map(type, MEASURES))
 
 

@@ -1,74 +1,12 @@
 """Fast, exact string kernels and compression divergences."""
 
-from gramian._compression import (
-    NCD,
-    BlockSorting,
-    CompressionJS,
-    ContextJensenShannon,
-    Zipping,
-    ZivMerhav,
-    bwt,
-    cross_phrases,
-    entropy_rate,
-    lcp_array,
-    lz78_phrases,
-    mixture_sample,
-    suffix_array,
-)
-from gramian._core import __version__
-from gramian._measure import Measure
-from gramian._ngram import (
-    Bhattacharyya,
-    Fisher,
-    Heat,
-    Hellinger,
-    Intersection,
-    JensenShannon,
-    JensenTsallis,
-    JSDivergence,
-    KLDivergence,
-    Presence,
-    Spectrum,
-    jensen_shannon,
-    ngrams,
-)
-from gramian._reading import Corpus, read
-from gramian._wrappers import Centered, Definite, Distance, Exp, Nystroem
+import sys
 
-__all__ = [
-    "NCD",
-    "Bhattacharyya",
-    "BlockSorting",
-    "Centered",
-    "CompressionJS",
-    "ContextJensenShannon",
-    "Corpus",
-    "Definite",
-    "Distance",
-    "Exp",
-    "Fisher",
-    "Heat",
-    "Hellinger",
-    "Intersection",
-    "JSDivergence",
-    "JensenShannon",
-    "JensenTsallis",
-    "KLDivergence",
-    "Measure",
-    "Nystroem",
-    "Presence",
-    "Spectrum",
-    "Zipping",
-    "ZivMerhav",
-    "__version__",
-    "bwt",
-    "cross_phrases",
-    "entropy_rate",
-    "jensen_shannon",
-    "lcp_array",
-    "lz78_phrases",
-    "mixture_sample",
-    "ngrams",
-    "read",
-    "suffix_array",
-]
+import lazy_loader
+
+from gramian._runtime.naming import FORMAT_1_MODULES
+
+# Each name in __init__.pyi is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+sys.modules.update(dict.fromkeys(FORMAT_1_MODULES, sys.modules[__name__]))

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_svmlight_file
 
 import gramian as gr
-from gramian._cli._measures import MEASURES
+from gramian._cli.measures import MEASURES
 
 LINES = ["homer simpson ", "Lenny  Leonard", "hans moleman", "marge simpson"]
 

@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import gramian as gr
-from gramian._cli import _learners
-from gramian._cli._classify import _evidence
+from gramian._cli import learners as _learners
+from gramian._cli.classify import _evidence
 
 
 def default_kernel():

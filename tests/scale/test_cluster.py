@@ -16,7 +16,7 @@ from wrapper_twins import words
 
 import gramian as gr
 import gramian.dask as gd
-from gramian._job import _worker_share, thread_count
+from gramian._runtime.job import _worker_share, thread_count
 
 STRINGS = words(400, seed=1, shortest=5, longest=40)
 

@@ -1,5 +1,6 @@
 """Dask's results against the local ones, and what its tasks are given."""
 
+import inspect
 import pickle
 
 import dask
@@ -11,7 +12,7 @@ from wrapper_twins import WRAPPERS, words
 
 import gramian as gr
 import gramian.dask as gd
-from gramian import _tasks
+from gramian.dask import _tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*no n-grams")
 
@@ -20,9 +21,9 @@ X = [*words(20, seed=2, alphabet="abcd", shortest=2), Y[30]]
 COSINE = gr.Spectrum(n=2, normalize=True)
 PLAIN = [
     kind()
-    for kind in vars(gr).values()
+    for _, kind in inspect.getmembers(gr)
     if isinstance(kind, type) and issubclass(kind, gr.Measure) and kind is not gr.Measure
-    if kind not in (gr.Exp, gr.Centered, gr.Distance, gr.Definite)
+    if kind not in (gr.Exp, gr.Centered, gr.Distance, gr.Definite, gr.Sum, gr.Product)
 ]
 
 

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from stored_models import COLUMNS, FOLDER, MODELS, ROWS
 
 import gramian as gr
-from gramian import _measure
+from gramian._base import measure as _measure
 
 FILES = sorted(FOLDER.glob("*/*.pickle"))
 every_file = pytest.mark.parametrize("file", FILES, ids=lambda f: f"{f.parent.name}/{f.stem}")
@@ -23,8 +23,11 @@ every_file = pytest.mark.parametrize("file", FILES, ids=lambda f: f"{f.parent.na
 def test_every_kind_of_model_is_stored_in_the_current_format():
     current = {f.stem for f in FILES if f.parent.name == f"format-{_measure.FORMAT_VERSION}"}
     assert set(MODELS) <= current
-    kinds = {kind for kind in vars(gr).values() if isinstance(kind, type)}
-    models = {kind for kind in kinds if issubclass(kind, _measure.Pickled)} - {gr.Measure}
+    kinds = {kind for name in gr.__all__ if isinstance(kind := getattr(gr, name), type)}
+    models = {kind for kind in kinds if issubclass(kind, _measure.Pickled)} - {
+        gr.Measure,
+        gr.Product,
+    }
     assert models <= set(map(type, MODELS.values()))
 
 

@@ -7,7 +7,8 @@ from all_measures import FAMILIES, changed
 from samples import texts
 
 import gramian as gr
-from gramian import _core, _job
+from gramian import _core
+from gramian._runtime import job as _job
 
 STRINGS = texts(140, 200, "etaoin shrdlu", shortest=30)
 

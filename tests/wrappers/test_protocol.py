@@ -1,6 +1,7 @@
 """Wrappers as estimators: parameters, learned state, refusals and explanations."""
 
 import _thread
+import inspect
 import pickle
 import threading
 
@@ -17,8 +18,9 @@ from wrapper_twins import words
 
 import gramian as gr
 from gramian import _core
-from gramian._core_measure import CoreMeasure
-from gramian._wrappers import _arithmetic, _centered, _definite, _exp
+from gramian._base import arithmetic
+from gramian._base.core_measure import CoreMeasure
+from gramian._wrappers import centered, definite, exp
 
 K, D = gr.Spectrum(n=2), gr.JSDivergence(n=2)
 Y = words(30, seed=1, shortest=3)
@@ -101,7 +103,7 @@ def test_sum_and_numpy_scalars():
 def test_repr_reads_as_the_formula():
     measure = 0.5 * (K + K) * K + (K + 1)
     assert repr(measure) == f"0.5 * ({K} + {K}) * {K} + ({K} + 1)"
-    assert_array_equal(eval(repr(measure), dict(vars(gr)))(Y), measure(Y))
+    assert_array_equal(eval(repr(measure), dict(inspect.getmembers(gr)))(Y), measure(Y))
 
 
 def test_the_inner_measure_is_left_alone_and_its_fit_ignored():
@@ -145,9 +147,9 @@ def test_new_rows_do_not_read_the_fitted_strings_again(measure, monkeypatch):
 def test_a_pickle_holds_what_was_learned(monkeypatch):
     measure = gr.Definite(gr.Exp(gr.Centered(D), t="median")).fit(Y)
     saved = pickle.dumps(measure)
-    monkeypatch.delattr(_exp, "_median")
-    monkeypatch.delattr(_centered, "column_sums")
-    monkeypatch.delattr(_definite, "positive_eigenpairs")
+    monkeypatch.delattr(exp, "_median")
+    monkeypatch.delattr(centered, "column_sums")
+    monkeypatch.delattr(definite, "positive_eigenpairs")
     assert_array_equal(
         pickle.loads(saved).transform(Y), pickle.loads(saved).transform(Y[::-1])[::-1]
     )
@@ -221,7 +223,7 @@ def test_ctrl_c_leaves_linear_algebra_behind():
         release.wait()
 
     with pytest.raises(KeyboardInterrupt):
-        _arithmetic.abandonable(endless, steps=10**12, size=0)
+        arithmetic.abandonable(endless, steps=10**12, size=0)
     release.set()
     with pytest.raises(ZeroDivisionError):
-        _arithmetic.abandonable(lambda: 1 / 0, steps=10**12, size=0)
+        arithmetic.abandonable(lambda: 1 / 0, steps=10**12, size=0)

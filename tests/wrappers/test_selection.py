@@ -10,7 +10,7 @@ from sklearn.base import clone
 from wrapper_twins import best, words
 
 import gramian as gr
-from gramian._wrappers._formula import Formula
+from gramian._base.formula import Formula
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*no n-grams")
 

@@ -10,14 +10,14 @@ from typing import NoReturn
 import click
 
 from gramian import _core
-from gramian._cli import _messages
-from gramian._cli._classify import classify
-from gramian._cli._demo import demo
-from gramian._cli._embed import embed
-from gramian._cli._evaluate import evaluate
-from gramian._cli._gram import gram
-from gramian._cli._measures import measures
-from gramian._cli._nearest import nearest
+from gramian._cli import messages
+from gramian._cli.classify import classify
+from gramian._cli.demo import demo
+from gramian._cli.embed import embed
+from gramian._cli.evaluate import evaluate
+from gramian._cli.gram import gram
+from gramian._cli.measures import measures
+from gramian._cli.nearest import nearest
 
 
 @click.group(
@@ -38,17 +38,17 @@ def commands() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command and exit: 0 on success, 1 on an error, 2 on wrong usage, 130 on Ctrl-C."""
-    _messages.use_utf8()
+    messages.use_utf8()
     # Leaving by an exception lets a half-written file be removed.
-    with _messages.handling(lambda number, _: sys.exit(128 + number), "SIGTERM", "SIGHUP"):
+    with messages.handling(lambda number, _: sys.exit(128 + number), "SIGTERM", "SIGHUP"):
         status = _run(list(sys.argv[1:] if arguments is None else arguments))
     sys.exit(status)
 
 
 def _run(arguments: list[str]) -> int:
     try:
-        with warnings.catch_warnings(), _messages.notes():
-            warnings.showwarning = lambda message, *_, **__: _messages.note(f"Warning: {message}")
+        with warnings.catch_warnings(), messages.notes():
+            warnings.showwarning = lambda message, *_, **__: messages.note(f"Warning: {message}")
             with commands.make_context("gramian", arguments or ["--help"]) as context:
                 commands.invoke(context)
             sys.stdout.flush()
@@ -56,7 +56,7 @@ def _run(arguments: list[str]) -> int:
         return done.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "gramian"
-        return _messages.fail(f"{error.format_message()} See '{command} --help'.", 2)
+        return messages.fail(f"{error.format_message()} See '{command} --help'.", 2)
     except KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         return 128 + signal.SIGINT
@@ -66,7 +66,7 @@ def _run(arguments: list[str]) -> int:
         return 141
     except OSError as error:
         named = f"{error.filename}: {error.strerror}." if error.filename else error.strerror
-        return _messages.fail(named or str(error))
+        return messages.fail(named or str(error))
     except (ValueError, TypeError, OverflowError, ImportError, MemoryError) as error:
-        return _messages.fail(str(error) or "Out of memory.")
+        return messages.fail(str(error) or "Out of memory.")
     return 0

@@ -1,5 +1,5 @@
 """Folders, archives and files of strings."""
 
-from gramian._reading._corpus import Corpus, read
+from gramian._reading.corpus import Corpus, read
 
 __all__ = ["Corpus", "read"]

@@ -1,0 +1,1 @@
+"""What all measures share, and what wrappers are made of. It knows no particular measure."""

@@ -1,0 +1,344 @@
+"""The protocol that every measure follows."""
+
+from abc import ABC, abstractmethod
+from numbers import Real
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+
+from gramian import _core
+from gramian._runtime import checks
+from gramian._runtime.inputs import as_items, as_strings
+from gramian._runtime.job import Running, check_job_parameters
+from gramian._runtime.naming import public
+from gramian._runtime.outputs import Query, Selected, allocate, check_out, dense_sink
+from gramian._runtime.types import Floats, ProgressOption, String, Strings
+
+FORMAT_VERSION = 1
+
+
+class Index(Protocol):
+    """The columns of a matrix, ready for rows."""
+
+    def fill(self, rows: _core.Strings | None, sink: _core.Sink, job: _core.Job) -> None:
+        """Give `sink` every cell once. Without `rows`, the columns are the rows."""
+
+    def prepare(self, job: _core.Job) -> None:
+        """Build now whatever the first few new rows would otherwise wait for."""
+
+
+class Pickled:
+    """Pickles that carry their format's version, and no cache."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # One step, because another thread may be adding the cache.
+        state = self.__dict__ | {"_format_version": FORMAT_VERSION}
+        state.pop("_cached", None)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        version = state.pop("_format_version")
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"This {type(self).__name__} was pickled in format {version} by a newer gramian, "
+                f"and gramian {_core.__version__} reads formats up to {FORMAT_VERSION}. "
+                f"Upgrade gramian."
+            )
+        self.__dict__.update(state)
+
+
+def with_string_input(tags: Any) -> Any:
+    tags.input_tags.string = tags.input_tags.one_d_array = True
+    tags.input_tags.two_d_array = False
+    tags.transformer_tags.preserves_dtype = []
+    return tags
+
+
+@public
+class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+    """The base of every kernel and divergence: a scikit-learn transformer and a callable.
+
+    ``m(X, Y)`` equals ``clone(m).fit(Y).transform(X)``, and ``m(X)`` equals ``m(X, X)``. Whatever
+    a measure learns, it learns from the columns, and a row never depends on the other rows.
+    Use this class for ``isinstance`` and annotations; subclassing it is not supported.
+
+    `X` and `Y` are iterables of `str`, of `bytes` or of token lists: lists, generators, NumPy
+    arrays, pandas or Polars series, Arrow arrays, or frames of one column.
+
+    Parameters
+    ----------
+    n_jobs : int or None, default=None
+        Threads. None means all cores or, inside a joblib or Dask worker, its share. Negative
+        values count back from all cores, as in joblib. Results do not depend on it.
+    dtype : np.float64 or np.float32, default=np.float64
+        The type of the results. Sums are made in float64 or exactly, and rounded once.
+    progress : "auto" or bool, default="auto"
+        Show a bar. "auto" does on a terminal or in a notebook, once a call has taken two seconds.
+
+    Attributes
+    ----------
+    strings_ : tuple
+        The fitted strings.
+    """
+
+    n_jobs: int | None
+    dtype: DTypeLike
+    progress: ProgressOption
+    strings_: tuple[Any, ...]
+
+    @property
+    @abstractmethod
+    def is_kernel(self) -> bool:
+        """True if larger values mean more alike, False for a divergence or distance."""
+
+    @property
+    @abstractmethod
+    def is_symmetric(self) -> bool:
+        """Whether swapping the two strings never changes the value."""
+
+    @property
+    @abstractmethod
+    def is_psd(self) -> bool:
+        """Whether ``m(X)`` is always positive semi-definite."""
+
+    def __call__(
+        self, X: Strings, Y: Strings | None = None, *, out: Floats | None = None
+    ) -> Floats:
+        """Return the matrix with a row for each of `X` and a column for each of `Y`.
+
+        `Y` defaults to `X`. The measure's fitted state is neither used nor changed. `out` is a
+        C-contiguous float32 or float64 array or memmap to fill and return.
+        """
+        with self._running() as job:
+            rows = as_items(X, "X")
+            if Y is None or Y is X:
+                result = self._result((len(rows), len(rows)), out)
+                index = self._index(_core.Strings(rows, "X"), job)
+                index.fill(None, dense_sink(result, job), job)
+            else:
+                columns = as_items(Y, "Y")
+                result = self._result((len(rows), len(columns)), out)
+                row_strings = _core.Strings(rows, "X")
+                index = self._index(_core.Strings(columns, "Y"), job)
+                index.fill(row_strings, dense_sink(result, job), job)
+        return result
+
+    def pair(self, s: String, t: String) -> float:
+        """Return the value of two strings, `s` as the row and `t` as the column."""
+        with self._running() as job:
+            return self._rounded(self._pair(s, t, job))
+
+    def diag(self, X: Strings) -> Floats:
+        """Return the value of each string with itself, without computing the matrix."""
+        with self._running() as job:
+            return self._diag(as_strings(X, "X"), job).astype(self._dtype(), copy=False)
+
+    def fit(self, X: Strings, y: object = None) -> Self:
+        """Index `X`, once, as the columns of later calls. `y` is ignored."""
+        with self._running() as job:
+            columns = as_strings(X, "X")
+            index = self._index(columns, job)
+            index.prepare(job)
+            self._keep(columns, index)
+        return self
+
+    def transform(self, X: Strings, *, out: Floats | None = None) -> Floats:
+        """Return the matrix with a row for each of `X` and a column for each fitted string."""
+        with self._running() as job:
+            rows = as_items(X, "X")
+            result = self._result((len(rows), len(self._fitted_strings())), out)
+            self._fitted_index(job).fill(_core.Strings(rows, "X"), dense_sink(result, job), job)
+        return result
+
+    def fit_transform(self, X: Strings, y: object = None, *, out: Floats | None = None) -> Floats:
+        """Fit `X` and return its matrix with itself. `y` is ignored."""
+        with self._running() as job:
+            items = as_items(X, "X")
+            result = self._result((len(items), len(items)), out)
+            columns = _core.Strings(items, "X")
+            index = self._index(columns, job)
+            index.fill(None, dense_sink(result, job), job)
+            self._keep(columns, index)
+        return result
+
+    def nearest(self, X: Strings | None = None, k: int = 10) -> tuple[Floats, NDArray[np.int64]]:
+        """Find the `k` best fitted strings for each of `X`, exactly and without the whole matrix.
+
+        Best is largest for a kernel and smallest for a divergence; ties go to the lower index.
+        Without `X`, each fitted string is compared with the others.
+
+        Returns
+        -------
+        values, indices : ndarray of shape (len(X), k)
+            Best first.
+        """
+        k = checks.integer("k", k, 1)
+        checks.neighbours(k, len(self._fitted_strings()), others=X is None)
+        values, indices, _ = self._select(X, k, 0.0)
+        return values.reshape(-1, k), indices.reshape(-1, k)
+
+    def within(self, X: Strings | None = None, threshold: float | None = None) -> "csr_array[Any]":
+        """Return the cells at least as good as `threshold`, as a SciPy CSR array.
+
+        Those are the values ``>= threshold`` for a kernel and ``<= threshold`` for a divergence.
+        A kept value of 0 is stored explicitly. Without `X`, each fitted string is compared with
+        the others, and the diagonal is left out.
+        """
+        if threshold is None:
+            hint = f"within(threshold={X})" if isinstance(X, Real) else "within(X, 0.8)"
+            raise TypeError(f"within() needs a threshold, as in {hint}.")
+        values, indices, offsets = self._select(X, None, checks.number("threshold", threshold))
+        return csr_array((values, indices, offsets), shape=(len(offsets) - 1, len(self.strings_)))
+
+    # Makes NumPy's scalars leave `+` and `*` to the methods below.
+    __array_ufunc__ = None
+
+    def __add__(self, other: "Measure | float") -> "Measure":
+        from gramian._base.algebra import add
+
+        return add(self, other)
+
+    def __radd__(self, other: float) -> "Measure":
+        from gramian._base.algebra import add
+
+        return add(other, self)
+
+    def __mul__(self, other: "Measure | float") -> "Measure":
+        from gramian._base.algebra import multiply
+
+        return multiply(self, other)
+
+    def __rmul__(self, other: float) -> "Measure":
+        from gramian._base.algebra import multiply
+
+        return multiply(other, self)
+
+    # What each measure supplies.
+
+    @abstractmethod
+    def _check(self) -> None:
+        """Raise if one of the measure's own parameters is wrong."""
+
+    @abstractmethod
+    def _index(self, columns: _core.Strings, job: _core.Job) -> Index:
+        """Read the columns and learn from them, leaving `self` as it is."""
+
+    @abstractmethod
+    def _pair(self, s: String, t: String, job: _core.Job) -> float: ...
+
+    @abstractmethod
+    def _diag(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.float64]: ...
+
+    @property
+    def _learns(self) -> bool:
+        """Whether a value depends on the other columns, so that `pair` and `diag` need a fit."""
+        return False
+
+    @property
+    def _is_negative_type(self) -> bool:
+        """Whether it is a squared Euclidean distance, so that its Exp is PSD (Schoenberg, 1938)."""
+        return False
+
+    def _selected(self, rows: _core.Strings | None, query: Query, job: _core.Job) -> Selected:
+        width = len(self.strings_)
+        sink = query.sink((width if rows is None else len(rows), width), self.is_kernel)
+        self._fitted_index(job).fill(rows, sink, job)
+        return sink.take(job)
+
+    def _selection_warning(self) -> str | None:
+        """Why `nearest` and `within` would mislead with these parameters, if they would."""
+        return None
+
+    # The fitted state. Attributes that end in "_" are pickled; `_cache` can always be rebuilt.
+
+    def _keep(self, columns: _core.Strings, index: Index) -> None:
+        self.strings_ = columns.items
+        self._cache["index"] = index
+
+    def _reindex(self, job: _core.Job) -> Index:
+        """The index again from the pickled attributes."""
+        return self._index(_core.Strings(self.strings_, "Y"), job)
+
+    def _fitted_index(self, job: _core.Job) -> Index:
+        self._fitted_strings()
+        cache = self._cache
+        if "index" not in cache:
+            cache["index"] = self._reindex(job)
+        index: Index = cache["index"]
+        return index
+
+    def _fitted_strings(self) -> tuple[Any, ...]:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"{self!r} is not fitted. Call fit(strings) first.")
+        return self.strings_
+
+    @property
+    def _cache(self) -> dict[str, Any]:
+        cache: dict[str, Any] = self.__dict__.setdefault("_cached", {})
+        return cache
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("n_jobs", "dtype", "progress"):
+            self._cache.pop("dtype", None)
+        elif not name.startswith("_"):
+            self.__dict__.pop("_cached", None)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "strings_" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        return with_string_input(super().__sklearn_tags__())
+
+    # The steps that the public methods share.
+
+    def _dtype(self) -> np.dtype[np.floating[Any]]:
+        """The result's type, having checked the parameters that every measure has."""
+        cache = self._cache
+        if "dtype" not in cache:
+            check_job_parameters(self.n_jobs, self.progress)
+            cache["dtype"] = checks.float_type(self.dtype)
+        dtype: np.dtype[np.floating[Any]] = cache["dtype"]
+        return dtype
+
+    def _running(self) -> Running:
+        self._dtype()
+        self._check()
+        return Running(self.n_jobs, self.progress)
+
+    def _rounded(self, value: float) -> float:
+        return float(np.float32(value)) if self._dtype().itemsize == 4 else value
+
+    def _result(self, shape: tuple[int, int], out: Floats | None) -> Floats:
+        return allocate(shape, self._dtype()) if out is None else check_out(out, shape)
+
+    def _select(
+        self, X: Strings | None, k: int | None, threshold: float
+    ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
+        with self._running() as job:
+            rows = None if X is None else as_strings(X, "X")
+            width = len(self._fitted_strings())
+            shape = (width if rows is None else len(rows), width)
+            if k is not None and shape[0] * k > 1 << 20:
+                _check_room_for_neighbours(shape[0], k)
+            warning = self._selection_warning()
+            if warning and not self._cache.get("warned"):
+                self._cache["warned"] = True
+                job.warn(warning)
+            query = Query(k, threshold, X is None, self._dtype().itemsize == 4)
+            values, indices, offsets = self._selected(rows, query, job)
+        return values.astype(self._dtype(), copy=False), indices, offsets
+
+
+def _check_room_for_neighbours(rows: int, k: int) -> None:
+    size = 32 * rows * k
+    if size > _core.available_memory():
+        raise MemoryError(
+            f"k={k:,} neighbours for each of {rows:,} strings need {size / 1e9:,.1f} GB, more "
+            f"than the memory that is left. Lower k, or pass X in batches."
+        )

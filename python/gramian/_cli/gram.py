@@ -1,0 +1,170 @@
+"""`gramian gram`."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import click
+import numpy as np
+import sklearn
+
+from gramian import _core
+from gramian._base.measure import Measure
+from gramian._cli.input import Reading, Texts, reading_options
+from gramian._cli.measures import Measuring, describe, measure_options
+from gramian._cli.messages import note, progress
+from gramian._cli.options import Command
+from gramian._cli.output import (
+    NUMBER,
+    check_outputs,
+    plotting,
+    save_picture,
+    text_output,
+    whole_file,
+    write_array,
+    write_table,
+)
+from gramian._runtime.types import Floats
+
+_KIND_OF_SUFFIX = {
+    ".npy": "npy",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".libsvm": "libsvm",
+    ".svm": "libsvm",
+}
+
+
+@reading_options
+@measure_options
+@click.command(cls=Command, short_help="Compute the matrix of all pairs.")
+@click.argument("data")
+@click.argument("columns", required=False)
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="K.npy, K.csv, K.tsv or K.libsvm.  [default: CSV on standard output, unless drawing]",
+)
+@click.option(
+    "--to", type=click.Choice(["npy", "csv", "libsvm"]), help="The format, whatever the suffix."
+)
+@click.option("--plot", metavar="FILE", help="Draw the matrix, as .png, .svg or .pdf.")
+@click.option("--dendrogram", metavar="FILE", help="Draw the tree of its clusters.")
+def gram(
+    data: str,
+    columns: str | None,
+    output: str | None,
+    to: str | None,
+    plot: str | None,
+    dendrogram: str | None,
+    measuring: Measuring,
+    reading: Reading,
+) -> None:
+    """Compute the matrix with a row for each text of DATA and a column for each of COLUMNS.
+
+    COLUMNS defaults to DATA. Each is a folder, an archive, a file, or - for standard input. A .npy
+    file that is larger than the working memory is filled on disk, and may be larger than RAM.
+
+    \b
+    Examples:
+      gramian gram lines.txt --measure intersection -n 3-5 --normalize -o K.npy
+      gramian gram test.tsv train.tsv -o test.libsvm
+      gramian gram novels/ -m bhattacharyya -n 4 --plot matrix.png --dendrogram tree.png
+    """
+    check_outputs([data, columns], output, plot, dendrogram)
+    kind = to or (
+        "csv" if output in (None, "-") else _KIND_OF_SUFFIX.get(Path(str(output)).suffix.lower())
+    )
+    if kind is None:
+        raise click.UsageError(f"{output} is not a .npy, .csv, .tsv or .libsvm file. Pass --to.")
+    if kind == "npy" and output in (None, "-") and sys.stdout.isatty():
+        raise click.UsageError("A .npy file cannot be shown on a terminal. Pass -o K.npy.")
+    if dendrogram and columns:
+        raise click.UsageError("--dendrogram compares DATA with itself, so it takes no COLUMNS.")
+    measure = measuring.build(plain=True)
+    rows, others = reading.load(data, columns, measure)
+    size = len(rows) * len(others or rows) * np.dtype(measure.dtype).itemsize
+    room = min(sklearn.get_config()["working_memory"] * 2**20, _core.available_memory() / 2)
+    is_file = output not in (None, "-") and (
+        Path(str(output)).is_file() or not Path(str(output)).exists()
+    )
+    if output and kind == "npy" and is_file and size > room:
+        matrix = _fill_on_disk(output, measure, rows, others, size)
+    else:
+        if size > _core.available_memory():
+            raise MemoryError(
+                f"The matrix takes {size / 1e9:,.1f} GB, more than the memory that is left. Pass "
+                f"-o K.npy to fill it on disk, or find the best pairs with 'gramian nearest'."
+            )
+        matrix = measure(rows.texts, others.texts if others else None)
+        if output or to or not (plot or dendrogram):
+            _write(output, kind, matrix, rows, others or rows)
+    if plot:
+        of_columns = (
+            {"column_labels": others.groups, "column_names": others.captions} if others else {}
+        )
+        ax = plotting().matrix(
+            matrix, rows.groups, rows.captions, is_kernel=measure.is_kernel, **of_columns
+        )
+        save_picture(plot, ax, describe(measure))
+    if dendrogram:
+        ax = plotting().dendrogram(matrix, rows.groups, rows.captions, is_kernel=measure.is_kernel)
+        save_picture(dendrogram, ax, describe(measure))
+
+
+def _fill_on_disk(
+    path: str, measure: Measure, rows: Texts, others: Texts | None, size: int
+) -> Floats:
+    with whole_file(path) as partial:
+        # A memory map that runs out of disk kills the process without a word.
+        if size > (free := shutil.disk_usage(partial).free):
+            raise ValueError(
+                f"{path} would take {size / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB. "
+                f"Pass --dtype float32 for half, or find the best pairs with 'gramian nearest'."
+            )
+        shape = (len(rows), len(others or rows))
+        mapped = np.lib.format.open_memmap(partial, "w+", measure.dtype, shape)
+        measure(rows.texts, others.texts if others else None, out=mapped)
+        mapped.flush()
+        # Windows cannot rename a file that is mapped.
+        del mapped
+    matrix: Floats = np.load(path, mmap_mode="r")
+    return matrix
+
+
+def _write(path: str | None, kind: str, matrix: Floats, rows: Texts, columns: Texts) -> None:
+    if kind == "npy":
+        write_array(path, matrix)
+        return
+    cells = (_numbers(row) for row in progress(matrix, "writing"))
+    if kind == "csv":
+        named = ([name, *row] for name, row in zip(rows.names, cells, strict=True))
+        write_table(path, ["name", *columns.names], named, align=False)
+        return
+    with text_output(path) as out:
+        for number, (label, row) in enumerate(
+            zip(_libsvm_labels(rows, columns), cells, strict=True), 1
+        ):
+            values = " ".join(f"{j}:{value!s}" for j, value in enumerate(row, 1))
+            out.write(f"{label} 0:{number} {values}\n")
+
+
+def _numbers(row: Floats) -> list[object]:
+    """Numbers that print in the fewest digits that read back exactly."""
+    if (row % 1 == 0).all() and np.abs(row).max() < 2**53:
+        return list(row.astype(np.int64).tolist())
+    return list(row.tolist() if row.dtype == np.float64 else row)
+
+
+def _libsvm_labels(rows: Texts, columns: Texts) -> list[str]:
+    """Numbers for the labels, taken from the columns first, so that train and test files agree."""
+    if rows.labels is None:
+        return ["0"] * len(rows)
+    known = set(columns.labels or ()) - {""}
+    ordered = [*sorted(known), *sorted(set(rows.labels) - known - {""})]
+    if all(map(NUMBER.fullmatch, ordered)) and len(set(map(float, ordered))) == len(ordered):
+        return [label or "0" for label in rows.labels]
+    numbers = {label: str(number) for number, label in enumerate(ordered, 1)}
+    note(f"Labels: {', '.join(f'{number} is {label}' for label, number in numbers.items())}.")
+    return [numbers.get(label, "0") for label in rows.labels]

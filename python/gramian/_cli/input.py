@@ -1,0 +1,235 @@
+"""The reading options, and a command's one or two sets of texts."""
+
+import statistics
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+
+from gramian._base.measure import Measure
+from gramian._cli.measures import describe, refuses_empty_texts
+from gramian._cli.messages import counted, note
+from gramian._cli.options import bundle, option
+from gramian._reading.bytes import stem_and_suffix
+from gramian._reading.corpus import evened, read_records
+from gramian._reading.file import FORMAT_OF_SUFFIX
+from gramian._reading.records import FORMATS, MAX_BYTES, Column, Options, Records, some
+
+_SHORT = 50
+
+
+@dataclass
+class Texts:
+    path: str
+    texts: list[str]
+    labels: list[str] | None
+    names: list[str]
+    records: Records
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def groups(self) -> list[str] | None:
+        """The labels, unless no two texts share one."""
+        return self.labels if self.labels and len(set(self.labels)) < len(self) else None
+
+    @property
+    def captions(self) -> list[str]:
+        """The names for a picture, where a file's suffix only takes up room."""
+        is_file = self.records.format == "document"
+        return [name.removesuffix(".txt") for name in self.names] if is_file else self.names
+
+    @property
+    def is_dna(self) -> bool:
+        sample = "".join(text[:1000] for text in self.texts[:100]).upper()
+        return sum(map(sample.count, "ACGTUN")) > 0.99 * len(sample)
+
+    def without(self, rows: Iterable[int]) -> "Texts":
+        kept = sorted(set(range(len(self))).difference(rows))
+        if not kept:
+            raise ValueError(f"Every text of {self.path} is excluded.")
+        texts, names = [self.texts[i] for i in kept], [self.names[i] for i in kept]
+        labels = self.labels and [self.labels[i] for i in kept]
+        return replace(self, texts=texts, labels=labels, names=names)
+
+    def excluding(self, labels: tuple[str, ...]) -> "Texts":
+        return self.without(i for i, label in enumerate(self.labels or ()) if label in labels)
+
+    def required_labels(self) -> list[str]:
+        if self.labels is None:
+            way_out = "Give a folder for each label, or a table with a column of labels."
+            if len(self.records.columns) > 1:
+                way_out = (
+                    f"Choose one of its columns with --label: {some(self.records.columns, 20)}."
+                )
+            raise ValueError(f"{self.path} has no labels, or none that stand out. {way_out}")
+        if "" in self.labels:
+            raise ValueError(
+                f"{self.path}: {self.labels.count('')} text(s) have no label, the first being "
+                f"{self.names[self.labels.index('')]!r}. Label them, or pass --exclude ''."
+            )
+        return self.labels
+
+
+@dataclass
+class Reading:
+    format: str | None
+    second_format: str | None
+    text: str | None
+    label: str | None
+    name: str | None
+    header: bool | None
+    separator: str | None
+    quoted: bool | None
+    encoding: str
+    exclude: tuple[str, ...]
+    lowercase: bool
+    collapse_whitespace: bool | None
+    max_bytes: int
+
+    def load(
+        self,
+        path: str,
+        second_path: str | None,
+        measure: Measure,
+        *,
+        to_learn: bool = False,
+        to_score: bool = False,
+    ) -> tuple[Texts, Texts | None]:
+        """Read a command's arguments. The second needs labels only if it is `to_score`."""
+        if path == second_path == "-":
+            raise click.UsageError("Only one of the two arguments can be standard input.")
+        records = read_records(path, self._options())
+        first, second = self._texts(path, records, to_learn), None
+        if second_path is not None:
+            records = self._read_second(second_path, first, to_score)
+            second = self._texts(second_path, records, to_learn)
+        known = {label for part in (first, second) if part for label in part.labels or ()}
+        if unknown := sorted(set(self.exclude) - known):
+            raise ValueError(
+                f"--exclude {unknown[0]!r} is not a label of {path}, which has "
+                f"{some(sorted(known), 20) or 'none'}."
+            )
+        if second is not None and to_score:
+            second = second.excluding(self.exclude)
+        first = first.excluding(self.exclude)
+        for part in filter(None, (first, second)):
+            if "" in part.texts and refuses_empty_texts(measure):
+                raise ValueError(
+                    f"{part.path}: the text {part.names[part.texts.index('')]!r} is empty, and "
+                    f"{describe(measure)} needs at least one symbol. Remove it."
+                )
+        return first, second
+
+    def _options(self) -> Options:
+        separator = "\t" if self.separator in ("tab", r"\t") else self.separator
+        text, label, name = map(_column, (self.text, self.label, self.name))
+        return Options(
+            self.format,
+            text,
+            label,
+            name,
+            self.header,
+            separator,
+            self.quoted,
+            self.encoding,
+            self.max_bytes,
+        )
+
+    def _read_second(self, path: str, first: Texts, to_score: bool) -> Records:
+        options, suffix = self._options(), stem_and_suffix(path)[1]
+        if (
+            suffix != stem_and_suffix(first.path)[1]
+            or Path(path).is_dir() != Path(first.path).is_dir()
+        ):
+            options.format = None
+            if suffix not in FORMAT_OF_SUFFIX and not (to_score or self.second_format):
+                options = Options(encoding=self.encoding, max_bytes=self.max_bytes)
+        options.format = self.second_format or options.format
+        if options.format is None and suffix == ".txt" and _are_long_documents(first):
+            note(f"Taking {path} as one document. For a text a line, pass --second-format lines.")
+            options.format = "document"
+        if options.label is not None and not to_score:
+            # New texts seldom have the column of labels.
+            try:
+                if path != "-":
+                    return read_records(path, replace(options))
+            except ValueError:
+                pass
+            options.label = None
+        return read_records(path, options)
+
+    def _texts(self, path: str, records: Records, to_learn: bool) -> Texts:
+        collapse = to_learn if self.collapse_whitespace is None else self.collapse_whitespace
+        texts = evened(records.texts, self.lowercase, collapse)
+        labels = counted(len(set(records.labels)), "label") if records.labels else "no labels"
+        where = "standard input" if path == "-" else path
+        note(f"Read {counted(len(texts), 'text')} with {labels} from {where}.")
+        names = records.names or _names_from_texts(records)
+        return Texts(path if path != "-" else where, texts, records.labels, names, records)
+
+
+def _column(value: str | None) -> Column:
+    return int(value) if value is not None and value.isdecimal() else value
+
+
+def _are_long_documents(texts: Texts) -> bool:
+    originals = texts.records.texts
+    return texts.records.format == "document" and (
+        statistics.median(text.strip().count("\n") for text in originals) > 0
+        or statistics.median(map(len, originals)) > 2000
+    )
+
+
+def _names_from_texts(records: Records) -> list[str]:
+    """Words are their own names. Longer texts go by their numbers and beginnings."""
+    if all(0 < len(text) <= _SHORT for text in records.texts):
+        return evened(records.texts, False, False)
+    starts = evened((text[: 2 * _SHORT] for text in records.texts), False, True)
+    return [
+        f"{number}: {start[:30]}{'…' * (len(start) > 30)}" for number, start in enumerate(starts, 1)
+    ]
+
+
+reading_options = bundle(
+    "Reading",
+    "reading",
+    Reading,
+    option(
+        "--format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help=f"{', '.join(FORMATS)}. By default the suffix or the content decides.",
+    ),
+    option(
+        "--second-format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help="The format of the second argument, if it differs.",
+    ),
+    option("--text", metavar="COLUMN", help="The column of texts, by name or by number from 1."),
+    option("--label", metavar="COLUMN", help="The column of labels, or a FASTA header's field."),
+    option("--name", metavar="COLUMN", help="The column of names, or a FASTA header's field."),
+    option("--header/--no-header", default=None, help="Whether a table has a header."),
+    option(
+        "--separator", metavar="CHARACTER", help="What separates a table's cells; 'tab' for tabs."
+    ),
+    option("--quoted/--no-quoted", default=None, help="Whether quote marks enclose cells."),
+    option("--encoding", default="utf-8", metavar="NAME", help="Such as cp1252.  [default: utf-8]"),
+    option("--exclude", multiple=True, metavar="LABEL", help="Leave out a label. May be repeated."),
+    option("--lowercase", is_flag=True, help="Put the texts in lower case."),
+    option(
+        "--collapse-whitespace/--no-collapse-whitespace",
+        default=None,
+        help="Turn runs of white space into one blank.  [default: on in evaluate and classify]",
+    ),
+    option(
+        "--max-bytes",
+        type=click.IntRange(1),
+        default=MAX_BYTES,
+        metavar="N",
+        help="Refuse archives that expand to more.  [default: 1 GiB]",
+    ),
+)

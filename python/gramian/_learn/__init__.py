@@ -1,0 +1,1 @@
+"""Estimators that give answers. They know no files and no terminals."""

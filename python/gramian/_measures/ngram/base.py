@@ -1,0 +1,149 @@
+"""What the n-gram measures share: their parameters, and explanations."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from gramian import _core
+from gramian._base.core_measure import CoreMeasure
+from gramian._runtime import checks
+from gramian._runtime.inputs import as_strings
+from gramian._runtime.types import UNITS, ProgressOption, String, Strings, Unit
+
+Orders: TypeAlias = int | tuple[int, int | None]
+
+# No string is this long, so a larger n gives the same results.
+_BEYOND_ANY_STRING = 2**31
+
+
+def check_orders(n: Any) -> tuple[int, int | None]:
+    """The lowest and the highest order, the latter None for no upper end."""
+    if not isinstance(n, tuple | list):
+        if isinstance(n, range):
+            raise TypeError(f"n={n!r} is a range. Pass (low, high), with both ends included.")
+        n = (checks.integer("n", n, 1),) * 2
+    if len(n) != 2:
+        raise ValueError(f"n={n!r} must be an int or (low, high), with both ends included.")
+    low = checks.integer("n[0]", n[0], 1)
+    high = None if n[1] is None else checks.integer("n[1]", n[1], 1)
+    if high is not None and high < low:
+        raise ValueError(f"n={n!r} ends below its start. Pass ({high}, {low}).")
+    excess = max(0, low - _BEYOND_ANY_STRING)
+    return low - excess, None if high is None else min(high - excess, 2 * _BEYOND_ANY_STRING - 2)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NgramMeasure(CoreMeasure):
+    """A formula on the n-gram counts of one order, summed over a range of orders."""
+
+    n: Orders = 3
+    decay: float = 1.0
+    unit: Unit = "char"
+    n_jobs: int | None = None
+    dtype: DTypeLike = np.float64
+    progress: ProgressOption = "auto"
+
+    @property
+    def is_symmetric(self) -> bool:
+        return True
+
+    @abstractmethod
+    def _formula(self) -> tuple[str, float]:
+        """Check the formula's own parameters; return its name in the core and its number."""
+
+    def _normalizes(self) -> bool:
+        return False
+
+    def _ngram(self) -> _core.Ngram:
+        return _core.Ngram(
+            *self._formula(),
+            check_orders(self.n),
+            checks.positive("decay", self.decay),
+            checks.choice("unit", self.unit, UNITS),
+            self._normalizes(),
+        )
+
+    def _build(self) -> _core.Measure:
+        return self._ngram().measure()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NgramKernel(NgramMeasure):
+    normalize: bool = False
+
+    @property
+    def is_kernel(self) -> bool:
+        return True
+
+    @property
+    def is_psd(self) -> bool:
+        return True
+
+    def _normalizes(self) -> bool:
+        return checks.flag("normalize", self.normalize)
+
+
+class NgramSum(NgramKernel):
+    """A kernel that is a sum over n-grams."""
+
+    def explain(
+        self, s: String, Y: Strings, weights: ArrayLike | None = None
+    ) -> list[tuple[Any, float]]:
+        """Return each n-gram's share of ``Σ_j weights[j] · k(s, Y[j])``, largest first.
+
+        The shares add up to that value. With an SVM's dual coefficients as `weights` and its
+        support vectors as `Y`, they are its decision value less the intercept, and the n-grams
+        that speak for the other class come last.
+
+        A kernel with a prior gives every n-gram of its vocabulary a share, and None stands for
+        all other n-grams. The vocabulary is that of the fitted strings, or of `Y` before a fit.
+
+        Parameters
+        ----------
+        s : str, bytes or list of tokens
+        Y : iterable of strings
+        weights : array of shape (len(Y),), default=all ones
+
+        Returns
+        -------
+        list of (n-gram, float)
+
+        Examples
+        --------
+        >>> import gramian as gr
+        >>> gr.Intersection(n=2).explain("banana", ["ananas", "bandit"], weights=[1, -1])
+        [('na', 2.0), ('an', 1.0), ('ba', -1.0)]
+        """
+        with self._running() as job:
+            columns = fitted = as_strings(Y, "Y")
+            if self._learns and self.__sklearn_is_fitted__():
+                fitted = _core.Strings(self.strings_, "Y")
+            factors = checks.weights(weights, len(columns), "Y").tolist()
+            ngrams, shares, pooled = self._ngram().explain(s, columns, factors, fitted, job)
+        named = list(zip(ngrams, shares, strict=True))
+        if pooled is not None:
+            named.append((None, pooled))
+        return sorted(named, key=lambda item: -item[1])
+
+
+class NgramDivergence(NgramMeasure):
+    @property
+    def is_kernel(self) -> bool:
+        return False
+
+    @property
+    def is_psd(self) -> bool:
+        return False
+
+
+def check_smoothing(value: Any, why_not_zero: str | None) -> float:
+    """A pseudo-count, which may be 0 unless there is a reason why not."""
+    smoothing = checks.number("smoothing", value)
+    if smoothing == 0 and why_not_zero:
+        raise ValueError(f"smoothing={value!r} must be greater than 0: {why_not_zero}.")
+    if smoothing != 0 and not 1e-100 <= smoothing <= 1e100:
+        raise ValueError(f"smoothing={value!r} must be a positive count, from 1e-100 to 1e100.")
+    return smoothing

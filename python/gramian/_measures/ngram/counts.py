@@ -1,0 +1,156 @@
+"""The count kernels and their explicit feature maps."""
+
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gramian import _core
+from gramian._measures.ngram.base import NgramSum, Orders
+from gramian._runtime.inputs import as_strings
+from gramian._runtime.naming import public
+from gramian._runtime.types import Strings
+
+
+@dataclass(eq=False, repr=False)
+class CountKernel(NgramSum):
+    n: Orders = field(default=3, kw_only=False)
+
+    def features(self, X: Strings) -> "csr_array[Any]":
+        """Return the explicit feature map of `X` over the n-grams of the fitted strings.
+
+        ``k.features(X) @ k.features(Y).T`` equals ``k(X, Y)`` when `Y` is the fitted strings.
+        `feature_names` tells what each column is.
+
+        Examples
+        --------
+        >>> import gramian as gr
+        >>> k = gr.Intersection(n=2).fit(["abab"])
+        >>> k.feature_names()
+        [('ab', 1), ('ab', 2), ('ba', 1)]
+        >>> k.features(["abab", "bab"]).toarray()
+        array([[1., 1., 1.],
+               [1., 0., 1.]])
+        """
+        with self._running() as job:
+            feature_map = self._feature_map(job)
+            values, columns, offsets = feature_map.features(as_strings(X, "X"), job)
+        shape = (len(offsets) - 1, feature_map.width)
+        # scikit-learn's linear models and SVMs take only 32-bit indices.
+        index = np.int32 if max(*shape, len(values)) < 2**31 else np.int64
+        arrays = (values.astype(self._dtype(), copy=False), columns.astype(index, copy=False))
+        return csr_array((*arrays, np.array(offsets, index)), shape=shape)
+
+    def feature_names(self) -> list[Any]:
+        """Return the n-gram of each column of `features`, by length and then alphabetically.
+
+        An n-gram is a `str`, `bytes`, or a tuple of words or tokens. For `Intersection` a name is
+        ``(n-gram, level)``: that column is set where the n-gram occurs at least `level` times.
+        """
+        with self._running() as job:
+            return self._names(*self._feature_map(job).names(job))
+
+    def _names(self, ngrams: list[Any], levels: list[int]) -> list[Any]:
+        return ngrams
+
+    def _feature_map(self, job: _core.Job) -> _core.FeatureMap:
+        cache = self._cache
+        if "feature_map" not in cache:
+            fitted = _core.Strings(self._fitted_strings(), "Y")
+            cache["feature_map"] = self._ngram().feature_map(fitted, job)
+        return cast(_core.FeatureMap, cache["feature_map"])
+
+    def _selection_warning(self) -> str | None:
+        if self.normalize:
+            return None
+        return (
+            f"{type(self).__name__} is not normalised, so long strings are the nearest to "
+            f"everything. Pass normalize=True."
+        )
+
+
+@public
+class Intersection(CountKernel):
+    """How many n-grams two strings have in common: ``Σ min(a, b)`` over the counts of each.
+
+    Also called the histogram intersection string kernel (Ionescu, Popescu and Cahill, 2014).
+    Positive semi-definite.
+
+    Parameters
+    ----------
+    n : int or (int, int or None), default=3
+        The n-gram length, or a range with both ends included, which sums ``decay**n`` times the
+        value at each length. None as the upper end takes substrings of any length.
+    decay : float, default=1.0
+    unit : {"char", "byte", "word", "dna", "dna-canonical"}, default="char"
+        The symbols: code points, UTF-8 bytes, words as `str.split` finds them, or the bases ACGT
+        in either case, with U as T and anything else breaking the n-gram. "dna-canonical" makes
+        an n-gram and its reverse complement one feature. Token lists are taken as they are.
+    normalize : bool, default=False
+        Divide by ``√(k(s, s) · k(t, t))``. A string without n-grams then scores 0.
+    n_jobs, dtype, progress
+        As in `Measure`.
+
+    Examples
+    --------
+    >>> import gramian as gr
+    >>> gr.Intersection(n=2)(["lenny leonard", "hans moleman"])
+    array([[12.,  1.],
+           [ 1., 11.]])
+    """
+
+    def _formula(self) -> tuple[str, float]:
+        return "intersection", 0.0
+
+    def _names(self, ngrams: list[Any], levels: list[int]) -> list[Any]:
+        return [
+            (g, level + 1) for g, top in zip(ngrams, levels, strict=True) for level in range(top)
+        ]
+
+
+@public
+class Spectrum(CountKernel):
+    """The dot product of two strings' n-gram counts: ``Σ a·b``.
+
+    This is the spectrum kernel (Leslie, Eskin and Noble, 2002). ``n=(1, None)`` with a `decay` is
+    the weighted all-substrings kernel (Vishwanathan and Smola, 2003), and ``unit="word", n=1`` the
+    linear kernel on bags of words. Positive semi-definite.
+
+    Parameters
+    ----------
+    n, decay, unit, normalize, n_jobs, dtype, progress
+        As in `Intersection`.
+
+    Examples
+    --------
+    >>> import gramian as gr
+    >>> gr.Spectrum(n=2)(["abab", "bab"])
+    array([[5., 3.],
+           [3., 2.]])
+    >>> gr.Spectrum(n=(1, None), decay=0.5).pair("abab", "bab")
+    3.875
+    """
+
+    def _formula(self) -> tuple[str, float]:
+        return "spectrum", 0.0
+
+
+@public
+class Presence(CountKernel):
+    """How many distinct n-grams two strings both have. Positive semi-definite.
+
+    Parameters
+    ----------
+    n, decay, unit, normalize, n_jobs, dtype, progress
+        As in `Intersection`.
+
+    Examples
+    --------
+    >>> import gramian as gr
+    >>> gr.Presence(n=2).pair("banana", "ananas")
+    2.0
+    """
+
+    def _formula(self) -> tuple[str, float]:
+        return "presence", 0.0

@@ -1,0 +1,1 @@
+"""Inputs, outputs, jobs and checks: what a call needs, whatever the measure."""

@@ -1,0 +1,171 @@
+"""The threads, memory budget, progress bar and warnings of one public call."""
+
+import itertools
+import os
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from types import TracebackType
+from typing import Any
+
+import joblib
+import sklearn
+
+from gramian import _core
+from gramian._runtime import checks
+from gramian._runtime.types import ProgressOption
+
+_AUTO_DELAY = 2.0
+# Threads beyond this many, or beyond the cores if there are more, would only use up memory.
+_MOST_THREADS = 64
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+def check_job_parameters(n_jobs: Any, progress: Any) -> None:
+    if n_jobs is not None and checks.integer("n_jobs", n_jobs, -sys.maxsize) == 0:
+        raise ValueError("n_jobs=0 has no meaning. Use None for all cores, or a number of threads.")
+    if not isinstance(progress, bool) and progress != "auto":
+        raise ValueError(f"progress={progress!r} must be 'auto', True or False.")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return _worker_share() or _cores()
+    if n_jobs < 0:
+        return max(1, _cores() + 1 + int(n_jobs))
+    return (
+        int(n_jobs) if n_jobs <= _MOST_THREADS else min(int(n_jobs), max(_MOST_THREADS, _cores()))
+    )
+
+
+def _cores() -> int:
+    return _cores_given(len(os.sched_getaffinity(0)) if sys.platform == "linux" else 0)
+
+
+@lru_cache
+def _cores_given(affinity: int) -> int:
+    """Reading a container's quota is slow, so do it again only when the affinity changes."""
+    return int(joblib.cpu_count())
+
+
+def _worker_share() -> int | None:
+    """The cores of one task inside a Dask or joblib worker, or None outside one."""
+    # Dask gives a worker a thread for each of its cores and runs a task on each.
+    dask_task = getattr(sys.modules.get("distributed.worker"), "thread_state", None)
+    if hasattr(dask_task, "execution_state") or _in_local_dask_pool():
+        return 1
+    backend, _ = joblib.parallel.get_active_backend()
+    if not backend.nesting_level:
+        return None
+    if threading.current_thread() is not threading.main_thread():
+        return 1
+    # joblib tells a worker process its share through this variable.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(share)) if share.isdecimal() else 1
+
+
+def _in_local_dask_pool() -> bool:
+    """Dask's own threads and processes set no flag, so look for their task runner on the stack."""
+    if "dask.local" not in sys.modules:
+        return False
+    frames = traceback.walk_stack(sys._getframe())
+    names = {f.f_code.co_name for f, _ in frames if f.f_globals.get("__name__") == "dask.local"}
+    # The synchronous scheduler runs a task from its own loop, and has all cores to give.
+    return "execute_task" in names and "get_async" not in names
+
+
+class _Count(threading.local):
+    """How far this thread's call is through its blocks, if it works in blocks."""
+
+    now: tuple[str, int, int] | None = None
+
+
+_count = _Count()
+
+
+@contextmanager
+def counting(phase: str, total: int) -> Iterator[Callable[[], None]]:
+    """Make the bar count `total` blocks, rather than start again for each phase of each."""
+    if total < 2 or _count.now is not None:
+        yield lambda: None
+        return
+    done = itertools.count(1)
+    _count.now = (phase, 0, total)
+    try:
+        yield lambda: setattr(_count, "now", (phase, next(done), total))
+    finally:
+        _count.now = None
+
+
+class Running:
+    """A context that gives a job, and at its end closes the bar and issues the job's warnings."""
+
+    __slots__ = ("_bar", "_job", "_phase", "_progress", "_start")
+
+    def __init__(self, n_jobs: int | None, progress: ProgressOption) -> None:
+        self._progress = progress
+        self._start = time.monotonic()
+        self._bar: Any = None
+        self._phase = ("", 0)
+        budget = min(max(0, int(sklearn.get_config()["working_memory"] * 2**20)), sys.maxsize)
+        self._job = _core.Job(thread_count(n_jobs), budget, self._show if progress else None)
+
+    def __enter__(self) -> _core.Job:
+        if self._progress is True:
+            self._show("starting", 0, 0)
+        return self._job
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        messages = self._job.warnings()
+        # The job refers back to this object, in a cycle that the collector cannot see.
+        del self._job
+        # An exception can leave a generator of blocks suspended in the middle of its count.
+        _count.now = None
+        if self._bar is not None:
+            self._bar.close()
+        if error is None:
+            for message in messages:
+                warn(message)
+
+    def _show(self, phase: str, done: int, total: int) -> None:
+        if self._bar is None:
+            waited = time.monotonic() - self._start >= _AUTO_DELAY
+            wanted = self._progress is True or (waited and _is_interactive())
+            if sys.stderr is None or not wanted:
+                return
+            self._bar = _open_bar()
+        phase, done, total = _count.now or (phase, done, total)
+        if (phase, total) != self._phase or done < self._bar.n:
+            self._phase = (phase, total)
+            self._bar.set_description_str(phase, refresh=False)
+            self._bar.reset(total or 1)
+        self._bar.update(done - self._bar.n)
+
+
+def _is_interactive() -> bool:
+    return "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
+
+
+def _open_bar() -> Any:
+    from tqdm import tqdm
+
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    return tqdm(total=1, leave=False, bar_format=layout)
+
+
+def warn(message: str) -> None:
+    """Warn at the first caller outside this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)

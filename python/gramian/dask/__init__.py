@@ -1,0 +1,241 @@
+"""Matrices and neighbours as lazy Dask arrays, for any of Dask's schedulers.
+
+A task gets the strings of its two blocks and what the measure has learned from all the columns,
+so the result is the local one. This module needs the ``dask`` extra.
+"""
+
+from collections.abc import Iterator
+from operator import getitem
+from typing import Any, TypeAlias
+from uuid import uuid4
+
+import numpy as np
+
+from gramian import _core
+from gramian._base.arithmetic import spans
+from gramian._base.batch import Batch
+from gramian._base.formula import BothWays, Place
+from gramian._base.measure import Measure
+from gramian._base.wrapper import (
+    check_measure,
+    checked_copy,
+    formula_of,
+    job_parameters,
+    nested,
+    result_type,
+)
+from gramian._runtime import checks
+from gramian._runtime.inputs import as_strings
+from gramian._runtime.job import Running
+from gramian._runtime.types import Strings
+from gramian._wrappers.centered import LessColumnMeans
+from gramian._wrappers.definite import Definite
+from gramian.dask import _tasks
+
+try:
+    from dask.array.core import Array
+except ImportError as error:
+    raise ImportError(
+        'gramian.dask needs Dask. Install the extra: pip install ".[dask]" in gramian\'s folder.'
+    ) from error
+
+__all__ = ["gram", "nearest"]
+
+_Chunks: TypeAlias = int | tuple[int, int]
+_Key: TypeAlias = tuple[str, int]
+_MERGED_AT_ONCE = 8
+
+
+def gram(measure: Measure, X: Strings, Y: Strings | None = None, chunks: _Chunks = 4096) -> Array:
+    """Return ``measure(X, Y)`` as a lazy Dask array.
+
+    A symmetric matrix computes each pair of blocks once. What takes linear time to learn, such as
+    a vocabulary or the sample for a median, is learned in this call. The column means of
+    `Centered` are part of the lazy graph.
+
+    Parameters
+    ----------
+    measure : Measure
+        Any measure without `Definite` in it. It is never fitted or changed.
+    X, Y : iterables of strings
+        The rows and the columns. `Y` defaults to `X`.
+    chunks : int or (int, int), default=4096
+        The strings in a block of rows and in a block of columns; -1 means all.
+
+    Examples
+    --------
+    >>> from gramian import Spectrum
+    >>> gram(Spectrum(n=2), ["abab", "bab"], chunks=1).compute()
+    array([[5., 3.],
+           [3., 2.]])
+    """
+    plan = _Plan(measure, X, Y, chunks)
+    name = plan.name("gram")
+    for i, j, mirrored in plan.block_pairs():
+        plan.graph[name, i, j] = (_tasks.matrix, plan.work, plan.rows[i], plan.columns[j])
+        if mirrored:
+            plan.graph[name, j, i] = (np.transpose, (name, i, j))
+    matrix = plan.array(name, plan.column_sizes, plan.dtype)
+    return matrix.rechunk(plan.asked_sizes)  # type: ignore[no-untyped-call,no-any-return]
+
+
+def nearest(
+    measure: Measure, X: Strings, Y: Strings | None = None, k: int = 10, chunks: _Chunks = 4096
+) -> tuple[Array, Array]:
+    """Find the `k` best of `Y` for each of `X`, exactly, as two lazy Dask arrays.
+
+    This is ``measure.fit(Y).nearest(X, k)`` or, without `Y`, ``measure.fit(X).nearest(k=k)``,
+    which compares each string with the others. Only each block's best `k` leave its task.
+
+    Parameters
+    ----------
+    measure, X, Y, chunks
+        As in `gram`.
+    k : int, default=10
+
+    Returns
+    -------
+    values, indices : dask.array.Array of shape (len(X), k)
+        Best first, ties by lower index. Pass both to one ``dask.compute``, or the work is done
+        twice.
+
+    Examples
+    --------
+    >>> import dask
+    >>> from gramian import Spectrum
+    >>> words = ["banana", "bandit", "ananas"]
+    >>> values, indices = dask.compute(*nearest(Spectrum(n=2, normalize=True), words, k=1))
+    >>> indices.ravel()
+    array([2, 0, 0])
+    """
+    k = checks.integer("k", k, 1)
+    plan = _Plan(measure, X, Y, chunks, k)
+    graph, found, half = plan.graph, plan.name("neighbours"), plan.name("half")
+    candidates: list[list[Any]] = [[] for _ in plan.rows]
+    for i, j, mirrored in plan.block_pairs():
+        blocks = (plan.work, plan.rows[i], plan.columns[j], k)
+        if mirrored:
+            graph[found, i, j] = (_tasks.best_both_ways, *blocks)
+            for side, (row, column) in enumerate([(i, j), (j, i)]):
+                graph[half, row, column] = (getitem, (found, i, j), side)
+                candidates[row].append((half, row, column))
+        else:
+            graph[found, i, j] = (_tasks.best, *blocks, Y is None and i == j)
+            candidates[i].append((found, i, j))
+    merged, values, indices = plan.name("merged"), plan.name("values"), plan.name("indices")
+    for i, keys in enumerate(candidates):
+        while len(keys) > 1:
+            groups, keys = [keys[span] for span in spans(len(keys), _MERGED_AT_ONCE)], []
+            for group in groups:
+                keys.append((merged, i, len(graph)))
+                graph[keys[-1]] = (_tasks.merged, group, k, measure.is_kernel)
+        graph[values, i, 0] = (getitem, keys[0], 0)
+        graph[indices, i, 0] = (getitem, keys[0], 1)
+    return plan.array(values, (k,), plan.dtype), plan.array(indices, (k,), np.dtype(np.int64))
+
+
+class _Plan:
+    """The graph's common start: the blocks of strings and what the measure learns."""
+
+    def __init__(
+        self, measure: Measure, X: Strings, Y: Strings | None, chunks: _Chunks, k: int | None = None
+    ) -> None:
+        measure = _checked(measure)
+        height, width = _checked_chunks(chunks)
+        square = Y is None or Y is X
+        rows = Batch(as_strings(X, "X"))
+        columns = rows if Y is None or square else Batch(as_strings(Y, "Y"))
+        self.dtype = result_type(measure)
+        n_jobs, progress = job_parameters(measure)
+        with Running(n_jobs, progress) as job:
+            if k is not None:
+                checks.neighbours(k, len(columns), others=Y is None)
+                if warning := measure._selection_warning():
+                    job.warn(warning)
+            formula = formula_of(measure, Place("", columns), job)
+            work = _tasks.Work(formula.detached(job), n_jobs, self.dtype)
+
+        self._token = uuid4().hex
+        self.work = (self.name("measure"), 0)
+        self.graph: dict[Any, Any] = {self.work: work}
+        self.asked_sizes = _sizes(len(rows), height), _sizes(len(columns), width)
+        self.mirrors = square and formula.symmetric
+        self.row_sizes, self.column_sizes = self.asked_sizes
+        if self.mirrors or (square and k is not None):
+            self.row_sizes = self.column_sizes = min(self.asked_sizes)
+        self.columns = self._blocks("columns", columns.strings, self.column_sizes, square)
+        shared = square and self.row_sizes == self.column_sizes
+        self.rows = self._blocks("rows", rows.strings, self.row_sizes, True) if not shared else []
+        turned = {f for top in formula.walk() if isinstance(top, BothWays) for f in top.walk()}
+        for centring in (f for f in formula.walk() if isinstance(f, LessColumnMeans)):
+            key = centring.place.key
+            if self.rows and centring in turned:
+                self.rows = self._with_offsets(key, self.rows, self.row_sizes, columns.find(rows))
+            self.columns = self._with_offsets(
+                key, self.columns, self.column_sizes, columns.positions
+            )
+        self.rows = self.rows or self.columns
+
+    def name(self, what: str) -> str:
+        return f"gramian-{what}-{self._token}"
+
+    def block_pairs(self) -> Iterator[tuple[int, int, bool]]:
+        """The blocks to compute, each with whether it also gives its mirror image."""
+        for i in range(len(self.rows)):
+            for j in range(i if self.mirrors else 0, len(self.columns)):
+                yield i, j, self.mirrors and i != j
+
+    def array(self, name: str, widths: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        sizes, meta = (self.row_sizes, widths), np.empty((0, 0), dtype)
+        return Array(self.graph, name, sizes, meta=meta)  # type: ignore[no-untyped-call]
+
+    def _blocks(
+        self, side: str, strings: _core.Strings, sizes: tuple[int, ...], of_x: bool
+    ) -> list[_Key]:
+        keys = [(self.name(side), i) for i in range(len(sizes))]
+        for key, span in zip(keys, _spans_of(sizes), strict=True):
+            self.graph[key] = _tasks.Block(strings.items[span], "X" if of_x else "Y", span.start)
+        return keys
+
+    def _with_offsets(
+        self, centring: str, blocks: list[_Key], sizes: tuple[int, ...], own: Any
+    ) -> list[_Key]:
+        """`blocks` with their means over all columns noted. `own` finds each among the columns."""
+        sums, noted = (self.name(f"{what}-{len(self.graph)}") for what in ("sums", "centred"))
+        count = sum(self.column_sizes)
+        for j, span in enumerate(_spans_of(sizes)):
+            parts = [(sums, i, j) for i in range(len(self.columns))]
+            for part, fitted in zip(parts, self.columns, strict=True):
+                self.graph[part] = (_tasks.sums, self.work, centring, fitted, blocks[j], own[span])
+            self.graph[noted, j] = (_tasks.centred, blocks[j], centring, parts, own[span], count)
+        return [(noted, j) for j in range(len(blocks))]
+
+
+def _checked(measure: Measure) -> Measure:
+    measure = checked_copy(check_measure("measure", measure))
+    if any(isinstance(part, Definite) for part in nested(measure)):
+        raise ValueError(
+            "Definite needs the whole training matrix and whole rows, and a Dask task has only a "
+            "block. Compute the measure inside it here and repair the result yourself, or use "
+            "Nystroem(Definite(measure)), which repairs a sample."
+        )
+    return measure
+
+
+def _checked_chunks(chunks: Any) -> tuple[int, int]:
+    both = chunks if isinstance(chunks, tuple | list) and len(chunks) == 2 else (chunks, chunks)
+    if not all(isinstance(size, int | np.integer) and not isinstance(size, bool) for size in both):
+        raise TypeError(f"chunks={chunks!r} must be a number of strings, or (rows, columns).")
+    if any(size < 1 and size != -1 for size in both):
+        raise ValueError(f"chunks={chunks!r} must be at least 1, or -1 for all the strings.")
+    return int(both[0]), int(both[1])
+
+
+def _sizes(count: int, size: int) -> tuple[int, ...]:
+    if size == -1 or size >= count:
+        return (count,)
+    return tuple(min(size, count - start) for start in range(0, count, size))
+
+
+def _spans_of(sizes: tuple[int, ...]) -> list[slice]:
+    return [slice(i * sizes[0], i * sizes[0] + size) for i, size in enumerate(sizes)]
