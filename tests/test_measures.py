@@ -8,6 +8,7 @@ import re
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from all_measures import COUNTS, FAMILIES, MEASURES, affordable, changed, has_own_training_matrix
@@ -25,6 +26,7 @@ from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted
 
 import gramian as gr
+from gramian._base import formula
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*(not normalised|no n-grams|blank between|short reference)"
@@ -63,12 +65,12 @@ def test_a_call_is_a_fit_and_a_transform(measure):
     assert (rows.shape, rows.dtype, np.isfinite(rows).all()) == ((8, 25), np.float64, True)
     same(measure, fitted(measure).transform(X), rows)
     square = measure(Y)
-    same(measure, measure(Y, Y), square)
     same(measure, clone(measure).fit_transform(Y), square)
     as_new_rows = measure(list(Y), Y)
     same(measure, fitted(measure).transform(Y), as_new_rows)
-    if not has_own_training_matrix(measure):
-        same(measure, as_new_rows, square)
+    # Only the very same object stands for the training strings.
+    assert np.allclose(as_new_rows, square) != has_own_training_matrix(measure)
+    same(measure, measure(Y, Y) if has_own_training_matrix(measure) else as_new_rows, square)
 
 
 @every_measure
@@ -139,11 +141,54 @@ def test_nor_does_it_where_every_phase_is_shared_out(measure):
 
 
 @every_measure
-def test_the_working_memory_changes_nothing(measure):
+def test_the_working_memory_changes_nothing(measure, monkeypatch):
+    strings = affordable(measure, texts(70, 60, "acg té", seed=5, shortest=12))
+    calls = [lambda: measure(strings), lambda: measure(strings[::-1], strings)]
+    expected = [call() for call in calls]
+    monkeypatch.setattr(formula, "_LEAST_CELLS", 500)
+    tiles, tile = [], formula.Tile
+    monkeypatch.setattr(formula, "Tile", lambda *given: tiles.append(given) or tile(*given))
     with sklearn.config_context(working_memory=0):
-        square, rows = measure(Y), measure(X, Y)
-    same(measure, square, measure(Y))
-    same(measure, rows, measure(X, Y))
+        for call, matrix in zip(calls, expected, strict=True):
+            same(measure, call(), matrix)
+    # These hold a second matrix unless they work in tiles.
+    assert len(tiles) > 2 or not isinstance(measure, gr.Sum | gr.Definite)
+
+
+@every_measure
+def test_a_frame_has_a_named_column_for_each_fitted_string(measure):
+    model = clone(measure).set_output(transform="pandas")
+    assert model.fit_transform(Y).columns.tolist() == model.get_feature_names_out().tolist()
+    frame = model.transform(pd.Series(X, index=list("abcdefgh")))
+    assert frame.loc["c"].index[-1] == f"{type(measure).__name__.lower()}{len(Y) - 1}"
+    assert_array_equal(frame, fitted(measure).transform(X))
+
+
+@pytest.mark.parametrize("model", [gr.Spectrum(), gr.Exp(gr.Heat()), gr.Nystroem(gr.Spectrum())])
+def test_out_is_not_metadata_to_route(model):
+    assert model.get_metadata_routing().transform.requests == {}
+    assert not hasattr(model, "set_transform_request")
+
+
+@pytest.mark.parametrize("wrap", [lambda k: k, lambda k: 2 * k, gr.Distance])
+def test_a_list_changed_in_place_is_noticed(wrap):
+    orders = [1, 2]
+    model = wrap(gr.Spectrum(n=orders)).fit(Y)
+    for _ in range(2):
+        model.pair("cat", "tact"), model.transform(X)
+    orders[1] = 3
+    expected = wrap(gr.Spectrum(n=(1, 3)))
+    assert model.pair("cat", "cats") == expected.pair("cat", "cats")
+    assert_array_equal(model.transform(X), expected(X, Y))
+    assert_array_equal(pickle.loads(pickle.dumps(model)).transform(X), expected(X, Y))
+
+
+def test_only_a_parameter_that_decides_values_drops_the_index(monkeypatch):
+    model = gr.Spectrum(n=2).fit(Y)
+    expected = model.transform(X).astype(np.float32)
+    monkeypatch.setattr(gr.Spectrum, "_index", None)
+    model.set_params(n_jobs=1, dtype=np.float32, progress=False)
+    assert_array_equal(model.transform(X), expected, strict=True)
 
 
 @every_measure

@@ -1,6 +1,7 @@
 """A real cluster of processes on the loopback interface, and each worker's share of the cores."""
 
 import os
+import threading
 import time
 
 import dask
@@ -16,6 +17,7 @@ from wrapper_twins import words
 
 import gramian as gr
 import gramian.dask as gd
+from gramian._runtime import job
 from gramian._runtime.job import _worker_share, thread_count
 
 STRINGS = words(400, seed=1, shortest=5, longest=40)
@@ -79,10 +81,33 @@ def test_a_killed_worker_leaves_the_zarr_array_whole(client, tmp_path):
     assert_array_equal(zarr.open_array(store)[:], measure(STRINGS))
 
 
-@pytest.mark.parametrize(("scheduler", "share"), [("threads", 1), ("synchronous", None)])
+@pytest.mark.parametrize(("scheduler", "share"), [("processes", 1), ("synchronous", None)])
 def test_the_share_under_dasks_own_schedulers(scheduler, share):
-    assert dask.delayed(_worker_share)().compute(scheduler=scheduler) == share
+    assert dask.delayed(_worker_share)().compute(scheduler=scheduler, num_workers=1) == share
     assert _worker_share() is None
+
+
+def test_calls_on_dasks_threads_share_the_cores(monkeypatch):
+    monkeypatch.setattr(job, "_cores", lambda: 12)
+    all_running = threading.Barrier(4, timeout=60)
+
+    def share(_):
+        with job.Running(None, False):
+            all_running.wait()
+            threads = thread_count(None)
+            all_running.wait()
+        return threads
+
+    tasks = map(dask.delayed(share), range(4))
+    assert dask.compute(*tasks, scheduler="threads", num_workers=4) == (3,) * 4
+    assert thread_count(None) == 12
+
+
+def test_joblibs_setting_limits_the_default_threads(monkeypatch):
+    monkeypatch.setattr(job, "_cores", lambda: 12)
+    for n_jobs, threads in (1, 1), (5, 5), (-2, 11), (40, 12):
+        with joblib.parallel_config(n_jobs=n_jobs):
+            assert (thread_count(None), thread_count(3)) == (threads, 3)
 
 
 def test_the_share_under_joblib(monkeypatch):

@@ -3,6 +3,8 @@
 import io
 import json
 import pickle
+import subprocess
+import sys
 
 import joblib
 import numpy as np
@@ -14,17 +16,17 @@ from sklearn.pipeline import make_pipeline
 from stored_models import COLUMNS, FOLDER, MODELS, ROWS
 
 import gramian as gr
-from gramian._base import measure as _measure
+from gramian._base import measure
 
 FILES = sorted(FOLDER.glob("*/*.pickle"))
 every_file = pytest.mark.parametrize("file", FILES, ids=lambda f: f"{f.parent.name}/{f.stem}")
 
 
 def test_every_kind_of_model_is_stored_in_the_current_format():
-    current = {f.stem for f in FILES if f.parent.name == f"format-{_measure.FORMAT_VERSION}"}
+    current = {f.stem for f in FILES if f.parent.name == f"format-{measure.FORMAT_VERSION}"}
     assert set(MODELS) <= current
     kinds = {kind for name in gr.__all__ if isinstance(kind := getattr(gr, name), type)}
-    models = {kind for kind in kinds if issubclass(kind, _measure.Pickled)} - {
+    models = {kind for kind in kinds if issubclass(kind, measure.Pickled)} - {
         gr.Measure,
         gr.Product,
     }
@@ -52,15 +54,41 @@ def test_a_pickle_depends_on_no_library_but_numpy(name):
     model = clone(MODELS[name]).fit(COLUMNS)
     model.transform(ROWS)
     Recording(io.BytesIO(pickle.dumps(model))).load()
-    assert {module.split(".")[0] for module in modules} <= {"gramian", "numpy"}
-    assert "gramian._core" not in modules
+    assert {module for module in modules if module.split(".")[0] != "numpy"} == {"gramian"}
+
+
+@pytest.mark.parametrize("name", sorted(set(gr.__all__) - {"__version__"}))
+def test_a_public_name_is_pickled_as_that(name):
+    assert pickle.dumps(getattr(gr, name), protocol=0).startswith(f"cgramian\n{name}\n".encode())
+
+
+def test_format_1_names_resolve_in_a_new_process():
+    names = {
+        "gramian._compression._compressors": "NCD Zipping",
+        "gramian._compression._estimators": "BlockSorting ZivMerhav",
+        "gramian._compression._functions": "bwt entropy_rate mixture_sample",
+        "gramian._compression._jensen_shannon": "CompressionJS ContextJensenShannon",
+        "gramian._measure": "Measure",
+        "gramian._ngram._counts": "Intersection",
+        "gramian._ngram._distributions": "Heat",
+        "gramian._ngram._divergences": "Hellinger",
+        "gramian._ngram._functions": "jensen_shannon ngrams",
+        "gramian._reading._corpus": "Corpus read",
+        "gramian._wrappers._algebra": "Product Sum",
+        "gramian._wrappers._nystroem": "Nystroem",
+    }
+    pairs = [(module, name) for module in reversed(names) for name in names[module].split()]
+    pickles = [f"c{module}\n{name}\n.".encode() for module, name in pairs]
+    script = f"import pickle; print(*(pickle.loads(saved).__name__ for saved in {pickles}))"
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.split() == [name for _, name in pairs]
 
 
 @pytest.mark.parametrize("name", ["intersection", "ziv-merhav", "definite-clip", "nystroem"])
 def test_a_newer_format_is_refused_with_the_way_out(name, monkeypatch):
     model = clone(MODELS[name]).fit(COLUMNS)
     with monkeypatch.context() as newer:
-        newer.setattr(_measure, "FORMAT_VERSION", _measure.FORMAT_VERSION + 1)
+        newer.setattr(measure, "FORMAT_VERSION", measure.FORMAT_VERSION + 1)
         saved = pickle.dumps(make_pipeline(model, KernelRidge()))
     with pytest.raises(ValueError, match=r"by a newer gramian.*Upgrade gramian"):
         pickle.loads(saved)

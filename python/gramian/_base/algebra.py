@@ -11,7 +11,8 @@ from gramian._base.arithmetic import finite, in_strips
 from gramian._base.batch import Batch, Values
 from gramian._base.cellwise import CellMap, Cellwise, Order
 from gramian._base.formula import Formula, Place
-from gramian._base.measure import Measure
+from gramian._base.measure import OPERATORS, Measure
+from gramian._base.state import Fitted, signature
 from gramian._base.wrapper import Wrapper, checked_copy, formula_of
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_items
@@ -31,6 +32,9 @@ def add(left: Operand, right: Operand) -> Measure:
 
 def multiply(left: Operand, right: Operand) -> Measure:
     return _combined(Product, left, right)
+
+
+OPERATORS.update({"+": add, "*": multiply})
 
 
 def _combined(kind: type["_Combination"], left: Operand, right: Operand) -> Measure:
@@ -130,7 +134,7 @@ class _Combination(Wrapper):
             raise TypeError(f"{part!r} is not a sum over n-grams, so it cannot be explained.")
         part = checked_copy(part)
         if self.__sklearn_is_fitted__():
-            part.strings_ = self.strings_
+            part._last_fit = Fitted(self.strings_, signature(part))
         shares: Shares = part.explain(s, Y, weights)
         return shares
 

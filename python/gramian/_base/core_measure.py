@@ -21,41 +21,41 @@ class CoreMeasure(Measure):
         """Check the parameters and return the core's measure."""
 
     def pair(self, s: String, t: String) -> float:
-        cache = self._cache
-        measure = cache.get("taught")
-        if measure is not None and (value := measure.tiny_pair(s, t)) is not None:
-            return self._rounded(value)
+        # Two names take less time than setting up a job, once an earlier call has checked all.
+        settings = self._settings()
+        measure, dtype = settings.pointwise.value, settings.dtype.value
+        if measure is None and self._last_fit is not None:
+            measure = self._fitted().pointwise.value
+        if measure is not None and dtype is not None:
+            value = measure.tiny_pair(s, t)
+            if value is not None:
+                return float(np.float32(value)) if dtype.itemsize == 4 else value
         return super().pair(s, t)
 
     def _check(self) -> None:
-        self._built()
+        self._definition()
 
-    def _built(self) -> _core.Measure:
-        cache = self._cache
-        if "built" not in cache:
-            cache["built"] = self._build()
-        return cast(_core.Measure, cache["built"])
+    def _definition(self) -> _core.Measure:
+        return cast(_core.Measure, self._settings().definition.get(self._build))
 
     def _learned_state(self, job: _core.Job) -> bytes | None:
-        """What the fitted measure learned, for `taught` in any process with this release."""
-        return (
-            cast(_core.Index, self._fitted_index(job)).learned_state(job) if self._learns else None
-        )
+        """What the fitted measure learned, good in any process with this release."""
+        if not self._learns:
+            return None
+        return cast(_core.Index, self._fitted_index(job)).learned_state(job)
 
-    def _taught(self, job: _core.Job) -> _core.Measure:
+    def _pointwise(self, job: _core.Job) -> _core.Measure:
         """The core's measure with what it learns fixed by the fitted strings."""
-        cache = self._cache
-        if "taught" not in cache:
-            learned_state = self._learned_state(job)
-            cache["taught"] = (
-                self._built()
-                if learned_state is None
-                else self._built().with_learned(learned_state)
-            )
-        return cast(_core.Measure, cache["taught"])
+        if not self._learns:
+            return self._settings().pointwise.get(self._definition)
+        return self._fitted().pointwise.get(lambda: self._knowing(self._learned_state(job)))
+
+    def _knowing(self, learned_state: bytes | None) -> _core.Measure:
+        measure = self._definition()
+        return measure if learned_state is None else measure.with_learned(learned_state)
 
     def _index(self, columns: _core.Strings, job: _core.Job) -> _core.Index:
-        return self._built().index(columns, job)
+        return self._definition().index(columns, job)
 
     def _selected(self, rows: _core.Strings | None, query: Query, job: _core.Job) -> Selected:
         width = len(self.strings_)
@@ -65,11 +65,11 @@ class CoreMeasure(Measure):
         ):
             copies = Copies(self.strings_, query.k)
             if copies.are_many:
-                return copies.nearest(self._taught(job), rows, query, self.is_kernel, job)
+                return copies.nearest(self._pointwise(job), rows, query, self.is_kernel, job)
         return super()._selected(rows, query, job)
 
     def _pair(self, s: String, t: String, job: _core.Job) -> float:
-        return self._taught(job).pair(s, t, job)
+        return self._pointwise(job).pair(s, t, job)
 
     def _diag(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.float64]:
-        return self._taught(job).diag(strings, job)
+        return self._pointwise(job).diag(strings, job)

@@ -16,7 +16,8 @@ from gramian import _core
 from gramian._base.arithmetic import in_strips, rounded, spans
 from gramian._base.batch import Batch, Values
 from gramian._base.core_measure import CoreMeasure
-from gramian._base.measure import Index, Measure
+from gramian._base.measure import Measure
+from gramian._base.state import Index
 from gramian._runtime.job import counting
 from gramian._runtime.outputs import WORTH_CHECKING, Query, Selected, is_on_disk
 from gramian._runtime.types import String
@@ -162,10 +163,10 @@ class Leaf(Formula):
         super().__init__(place, is_kernel=measure.is_kernel, symmetric=measure.is_symmetric)
         self._measure = measure
         self._learned_state: bytes | None = None
-        self._taught: _core.Measure | None = None
+        self._pointwise: _core.Measure | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_taught": None}
+        return self.__dict__ | {"_pointwise": None}
 
     def learn(self, job: _core.Job) -> None:
         """Take from the fitted strings all that is needed to do without them."""
@@ -175,14 +176,11 @@ class Leaf(Formula):
             self._learned_state = index.learned_state(job)
 
     def _core_measure(self, job: _core.Job) -> _core.Measure:
-        if self._taught is None:
+        if self._pointwise is None:
             self.learn(job)
             assert isinstance(self._measure, CoreMeasure)
-            built = self._measure._built()
-            self._taught = (
-                built if self._learned_state is None else built.with_learned(self._learned_state)
-            )
-        return self._taught
+            self._pointwise = self._measure._knowing(self._learned_state)
+        return self._pointwise
 
     def _index(self, columns: Batch, job: _core.Job) -> Index:
         def build() -> Index:

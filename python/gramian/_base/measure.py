@@ -1,16 +1,20 @@
 """The protocol that every measure follows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from numbers import Real
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.metadata_routing import UNUSED
 
 from gramian import _core
+from gramian._base.state import Fitted, Once, Settings, signature
+from gramian._base.state import Index as Index
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters
@@ -18,27 +22,18 @@ from gramian._runtime.naming import public
 from gramian._runtime.outputs import Query, Selected, allocate, check_out, dense_sink
 from gramian._runtime.types import Floats, ProgressOption, String, Strings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-
-class Index(Protocol):
-    """The columns of a matrix, ready for rows."""
-
-    def fill(self, rows: _core.Strings | None, sink: _core.Sink, job: _core.Job) -> None:
-        """Give `sink` every cell once. Without `rows`, the columns are the rows."""
-
-    def prepare(self, job: _core.Job) -> None:
-        """Build now whatever the first few new rows would otherwise wait for."""
+# `Sum` and `Product` are measures themselves, so their module enters here what makes them.
+OPERATORS: dict[str, Callable[[Any, Any], "Measure"]] = {}
 
 
 class Pickled:
-    """Pickles that carry their format's version, and no cache."""
+    """Pickles that carry their format's version."""
 
     def __getstate__(self) -> dict[str, Any]:
-        # One step, because another thread may be adding the cache.
-        state = self.__dict__ | {"_format_version": FORMAT_VERSION}
-        state.pop("_cached", None)
-        return state
+        # One step, because another thread may be adding an attribute.
+        return self.__dict__ | {"_format_version": FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
@@ -52,15 +47,22 @@ class Pickled:
         self.__dict__.update(state)
 
 
-def with_string_input(tags: Any) -> Any:
-    tags.input_tags.string = tags.input_tags.one_d_array = True
-    tags.input_tags.two_d_array = False
-    tags.transformer_tags.preserves_dtype = []
-    return tags
+class StringTransformer(Pickled, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn transformer from strings to numbered columns."""
+
+    # `out` says where the result goes. It is no property of the samples, to be routed.
+    __metadata_request__transform: ClassVar = {"out": UNUSED}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
 
 @public
-class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+class Measure(StringTransformer, ABC):
     """The base of every kernel and divergence: a scikit-learn transformer and a callable.
 
     ``m(X, Y)`` equals ``clone(m).fit(Y).transform(X)``, and ``m(X)`` equals ``m(X, X)``. Whatever
@@ -89,7 +91,16 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
     n_jobs: int | None
     dtype: DTypeLike
     progress: ProgressOption
-    strings_: tuple[Any, ...]
+    _last_settings: Settings | None = None
+    _last_fit: Fitted | None = None
+    # Attributes that are learned from `y`, and so count as parameters wherever there is none.
+    _from_targets: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def strings_(self) -> tuple[Any, ...]:
+        if self._last_fit is None:
+            raise NotFittedError(f"{self!r} is not fitted. Call fit(strings) first.")
+        return self._last_fit.strings
 
     @property
     @abstractmethod
@@ -151,7 +162,7 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
         """Return the matrix with a row for each of `X` and a column for each fitted string."""
         with self._running() as job:
             rows = as_items(X, "X")
-            result = self._result((len(rows), len(self._fitted_strings())), out)
+            result = self._result((len(rows), len(self.strings_)), out)
             self._fitted_index(job).fill(_core.Strings(rows, "X"), dense_sink(result, job), job)
         return result
 
@@ -178,7 +189,7 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
             Best first.
         """
         k = checks.integer("k", k, 1)
-        checks.neighbours(k, len(self._fitted_strings()), others=X is None)
+        checks.neighbours(k, len(self.strings_), others=X is None)
         values, indices, _ = self._select(X, k, 0.0)
         return values.reshape(-1, k), indices.reshape(-1, k)
 
@@ -199,24 +210,16 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
     __array_ufunc__ = None
 
     def __add__(self, other: "Measure | float") -> "Measure":
-        from gramian._base.algebra import add
-
-        return add(self, other)
+        return OPERATORS["+"](self, other)
 
     def __radd__(self, other: float) -> "Measure":
-        from gramian._base.algebra import add
-
-        return add(other, self)
+        return OPERATORS["+"](other, self)
 
     def __mul__(self, other: "Measure | float") -> "Measure":
-        from gramian._base.algebra import multiply
-
-        return multiply(self, other)
+        return OPERATORS["*"](self, other)
 
     def __rmul__(self, other: float) -> "Measure":
-        from gramian._base.algebra import multiply
-
-        return multiply(other, self)
+        return OPERATORS["*"](other, self)
 
     # What each measure supplies.
 
@@ -254,57 +257,68 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
         """Why `nearest` and `within` would mislead with these parameters, if they would."""
         return None
 
-    # The fitted state. Attributes that end in "_" are pickled; `_cache` can always be rebuilt.
+    # The state between calls.
+
+    def _settings(self) -> Settings:
+        settings = self._last_settings
+        if settings is None or not settings.describe(self):
+            settings = self._last_settings = Settings.of(self)
+        return settings
+
+    def _fitted(self) -> Fitted:
+        """The fit, begun afresh on the same strings if a parameter has changed since."""
+        fitted, current = self._last_fit, self._settings().signature
+        if fitted is None or fitted.signature != current:
+            fitted = self._last_fit = Fitted(self.strings_, current)
+        return fitted
 
     def _keep(self, columns: _core.Strings, index: Index) -> None:
-        self.strings_ = columns.items
-        self._cache["index"] = index
+        current = self._settings().signature
+        self._last_fit = Fitted(columns.items, current, self._notes(index), Once(index))
 
-    def _reindex(self, job: _core.Job) -> Index:
-        """The index again from the pickled attributes."""
-        return self._index(_core.Strings(self.strings_, "Y"), job)
+    def _notes(self, index: Index) -> dict[str, Any]:
+        """What a pickle must hold of `index`, beside its strings."""
+        return {}
+
+    def _reindex(self, fitted: Fitted, job: _core.Job) -> Index:
+        return self._index(_core.Strings(fitted.strings, "Y"), job)
 
     def _fitted_index(self, job: _core.Job) -> Index:
-        self._fitted_strings()
-        cache = self._cache
-        if "index" not in cache:
-            cache["index"] = self._reindex(job)
-        index: Index = cache["index"]
-        return index
+        fitted = self._fitted()
+        return fitted.index.get(lambda: self._reindex(fitted, job))
 
-    def _fitted_strings(self) -> tuple[Any, ...]:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"{self!r} is not fitted. Call fit(strings) first.")
-        return self.strings_
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        state.pop("_last_settings", None)
+        if (fitted := state.pop("_last_fit", None)) is not None:
+            state["strings_"] = fitted.strings
+            if fitted.notes and fitted.signature == signature(self):
+                state["_learned"] = dict(fitted.notes)
+        return state
 
-    @property
-    def _cache(self) -> dict[str, Any]:
-        cache: dict[str, Any] = self.__dict__.setdefault("_cached", {})
-        return cache
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
-        if name in ("n_jobs", "dtype", "progress"):
-            self._cache.pop("dtype", None)
-        elif not name.startswith("_"):
-            self.__dict__.pop("_cached", None)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        strings, notes = state.pop("strings_", None), state.pop("_learned", {})
+        super().__setstate__(state)
+        if strings is not None:
+            self._last_fit = Fitted(strings, signature(self), notes)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "strings_" in self.__dict__
+        return self._last_fit is not None
 
-    def __sklearn_tags__(self) -> Any:
-        return with_string_input(super().__sklearn_tags__())
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.strings_)
 
     # The steps that the public methods share.
 
     def _dtype(self) -> np.dtype[np.floating[Any]]:
         """The result's type, having checked the parameters that every measure has."""
-        cache = self._cache
-        if "dtype" not in cache:
-            check_job_parameters(self.n_jobs, self.progress)
-            cache["dtype"] = checks.float_type(self.dtype)
-        dtype: np.dtype[np.floating[Any]] = cache["dtype"]
-        return dtype
+        return self._settings().dtype.get(self._checked_dtype)
+
+    def _checked_dtype(self) -> np.dtype[np.floating[Any]]:
+        check_job_parameters(self.n_jobs, self.progress)
+        return checks.float_type(self.dtype)
 
     def _running(self) -> Running:
         self._dtype()
@@ -322,13 +336,13 @@ class Measure(Pickled, TransformerMixin, BaseEstimator, ABC, auto_wrap_output_ke
     ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
         with self._running() as job:
             rows = None if X is None else as_strings(X, "X")
-            width = len(self._fitted_strings())
+            width = len(self.strings_)
             shape = (width if rows is None else len(rows), width)
             if k is not None and shape[0] * k > 1 << 20:
                 _check_room_for_neighbours(shape[0], k)
-            warning = self._selection_warning()
-            if warning and not self._cache.get("warned"):
-                self._cache["warned"] = True
+            warned = self._fitted().warned
+            if not warned.value and (warning := self._selection_warning()):
+                warned.value = True
                 job.warn(warning)
             query = Query(k, threshold, X is None, self._dtype().itemsize == 4)
             values, indices, offsets = self._selected(rows, query, job)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -12,13 +13,12 @@ from gramian import _core
 from gramian._base.arithmetic import rounded
 from gramian._base.batch import Batch, Values
 from gramian._base.formula import Formula, Leaf, Place
-from gramian._base.measure import Index, Measure
+from gramian._base.measure import Measure
+from gramian._base.state import Fitted, Index
 from gramian._runtime import checks
 from gramian._runtime.job import Running, check_job_parameters, thread_count
 from gramian._runtime.outputs import Query, Selected
 from gramian._runtime.types import ProgressOption, String
-
-_JOB_PARAMETERS = ("n_jobs", "dtype", "progress")
 
 
 class FormulaIndex:
@@ -52,8 +52,9 @@ class Wrapper(Measure):
 
     @property
     def _parts(self) -> list[Measure]:
-        parts = (getattr(self, name) for name in self._part_names)
-        return [part for part in parts if isinstance(part, Measure)]
+        values = (getattr(self, name) for name in self._part_names)
+        groups = (value if isinstance(value, list | tuple) else [value] for value in values)
+        return [part for group in groups for part in group if isinstance(part, Measure)]
 
     @property
     def _learns(self) -> bool:
@@ -62,47 +63,24 @@ class Wrapper(Measure):
     def _selection_warning(self) -> str | None:
         return next(filter(None, (part._selection_warning() for part in self._parts)), None)
 
-    # Parts can change without the wrapper hearing of it, so each call compares the parameters.
-
     def _check(self) -> None:
         self._private_copy()
 
     def _private_copy(self) -> "Wrapper":
-        parameters = _parameters(self)
-        copy = self._cache.get("copy")
-        if copy is None or _parameters(copy) != parameters:
-            copy = checked_copy(self)
-            self._cached = {"copy": copy}
-        return cast(Wrapper, copy)
+        """Formulas are made of this copy, so that the caller's parts are never touched."""
+        return cast(Wrapper, self._settings().definition.get(lambda: checked_copy(self)))
 
     def _index(self, columns: _core.Strings, job: _core.Job) -> Index:
-        return FormulaIndex(self._private_copy()._formula(Place("", Batch(columns)), job))
+        return self._index_of(Batch(columns), job)
 
-    def _keep(self, columns: _core.Strings, index: Index) -> None:
-        copy = self._private_copy()
-        super()._keep(columns, index)
-        # Without it, the next call would take the index for one of other parameters.
-        self._cache["copy"] = copy
-        self._learned = cast(FormulaIndex, index).formula.fitted.notes
-        self._learned_with = _parameters(self)
+    def _reindex(self, fitted: Fitted, job: _core.Job) -> Index:
+        return self._index_of(Batch(_core.Strings(fitted.strings, "Y"), fitted.notes), job)
 
-    def _reindex(self, job: _core.Job) -> Index:
-        if self._learned_with != _parameters(self):
-            self._learned, self._learned_with = {}, _parameters(self)
-        fitted = Batch(_core.Strings(self.strings_, "Y"), self._learned)
-        return FormulaIndex(self._private_copy()._formula(Place("", fitted), job))
+    def _index_of(self, columns: Batch, job: _core.Job) -> Index:
+        return FormulaIndex(self._private_copy()._formula(Place("", columns), job))
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        if "_learned" in state:
-            current = state.pop("_learned_with") == _parameters(self)
-            state["_learned"] = dict(self._learned) if current else {}
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_learned" in state:
-            self._learned_with = _parameters(self)
+    def _notes(self, index: Index) -> dict[str, Any]:
+        return cast(FormulaIndex, index).formula.fitted.notes
 
     def _fitted_formula(self, job: _core.Job) -> Formula:
         return cast(FormulaIndex, self._fitted_index(job)).formula
@@ -176,13 +154,22 @@ def check_measure(name: str, value: Any) -> Measure:
 def checked_copy(measure: Measure) -> Measure:
     """An unfitted copy, its parameters checked. Unlike `clone`, it shares functions with state."""
     parameters = measure.get_params(deep=False)
-    copies = {name: checked_copy(p) for name, p in parameters.items() if isinstance(p, Measure)}
-    copy = type(measure)(**parameters | copies)
+    copy = type(measure)(**{name: _copied(value) for name, value in parameters.items()})
+    for name in filter(vars(measure).__contains__, measure._from_targets):
+        setattr(copy, name, _copied(getattr(measure, name)))
     if isinstance(copy, Wrapper):
         copy._check_parts()
     else:
         copy._check()
     return copy
+
+
+def _copied(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_copied, value))
+    if isinstance(value, np.ndarray | dict):
+        return deepcopy(value)
+    return checked_copy(value) if isinstance(value, Measure) else value
 
 
 def result_type(measure: Measure) -> np.dtype[np.floating[Any]]:
@@ -202,17 +189,3 @@ def job_parameters(measure: Measure) -> tuple[int | None, ProgressOption]:
     if progress == "auto" and (shown := [p for _, p in asked if p != "auto"]):
         progress = all(shown)
     return n_jobs, progress
-
-
-def _parameters(value: Any) -> tuple[Any, ...]:
-    """All that decides a measure's values, in a form to compare."""
-    if isinstance(value, np.ndarray):
-        return np.ndarray, value.tolist()
-    if not isinstance(value, Measure):
-        return type(value), value
-    # A copy, because another thread may be adding the cache to the attributes.
-    return type(value), {
-        name: _parameters(parameter)
-        for name, parameter in vars(value).copy().items()
-        if name[0] != "_" and name[-1] != "_" and name not in _JOB_PARAMETERS
-    }

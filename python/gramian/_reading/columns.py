@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gramian._reading.records import Column, Options, Records, some
-from gramian._runtime.job import warn
+from gramian._runtime.warning import warn
 
 # In order of preference.
 _TEXT = (

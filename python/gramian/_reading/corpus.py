@@ -13,8 +13,8 @@ from gramian._reading.bytes import even_line_ends
 from gramian._reading.folder import read_bytes, read_path
 from gramian._reading.records import FORMATS, MAX_BYTES, Column, Options, Records, some
 from gramian._runtime import checks
-from gramian._runtime.job import warn
 from gramian._runtime.naming import public
+from gramian._runtime.warning import warn
 
 
 @public

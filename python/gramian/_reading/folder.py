@@ -10,7 +10,7 @@ from typing import TypeAlias
 from gramian._reading.bytes import ARCHIVE_SUFFIXES, decode, decompress, stem_and_suffix, unpack
 from gramian._reading.file import FORMAT_OF_SUFFIX, check_suffix, read_file
 from gramian._reading.records import Options, Records, some
-from gramian._runtime.job import warn
+from gramian._runtime.warning import warn
 
 # Files by their path inside the folder: the content, or where on disk it is.
 Files: TypeAlias = Mapping[str, bytes | Path]

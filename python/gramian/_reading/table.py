@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gramian._reading.columns import KNOWN, assign, fold, is_numeric, pick
 from gramian._reading.records import Options, Records, some
-from gramian._runtime.job import warn
+from gramian._runtime.warning import warn
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 # The separator of a table with one column.

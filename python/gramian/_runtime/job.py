@@ -1,29 +1,31 @@
-"""The threads, memory budget, progress bar and warnings of one public call."""
+"""The threads, memory budget and progress bar of one public call."""
 
 import itertools
+import multiprocessing
 import os
 import sys
 import threading
 import time
-import traceback
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from types import TracebackType
 from typing import Any
 
 import joblib
-import sklearn
 
 from gramian import _core
 from gramian._runtime import checks
 from gramian._runtime.types import ProgressOption
+from gramian._runtime.warning import warn
 
 _AUTO_DELAY = 2.0
 # Threads beyond this many, or beyond the cores if there are more, would only use up memory.
 _MOST_THREADS = 64
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# Calls that run side by side, as under Dask's threads or in a server, share the cores.
+_busy_threads: set[int] = set()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_busy_threads.clear)
 
 
 def check_job_parameters(n_jobs: Any, progress: Any) -> None:
@@ -35,7 +37,10 @@ def check_job_parameters(n_jobs: Any, progress: Any) -> None:
 
 def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
-        return _worker_share() or _cores()
+        others = len(_busy_threads - {threading.get_ident()})
+        share = _worker_share() or max(1, _cores() // (1 + others))
+        _, configured = joblib.parallel.get_active_backend()
+        return min(share, thread_count(configured)) if configured else share
     if n_jobs < 0:
         return max(1, _cores() + 1 + int(n_jobs))
     return (
@@ -55,13 +60,13 @@ def _cores_given(affinity: int) -> int:
 
 def _worker_share() -> int | None:
     """The cores of one task inside a Dask or joblib worker, or None outside one."""
-    # Dask gives a worker a thread for each of its cores and runs a task on each.
-    dask_task = getattr(sys.modules.get("distributed.worker"), "thread_state", None)
-    if hasattr(dask_task, "execution_state") or _in_local_dask_pool():
+    if _in_dask_worker():
         return 1
     backend, _ = joblib.parallel.get_active_backend()
     if not backend.nesting_level:
-        return None
+        # Dask's own scheduler starts a process for each core.
+        in_child = multiprocessing.parent_process() is not None
+        return 1 if in_child and "dask.multiprocessing" in sys.modules else None
     if threading.current_thread() is not threading.main_thread():
         return 1
     # joblib tells a worker process its share through this variable.
@@ -69,14 +74,12 @@ def _worker_share() -> int | None:
     return max(1, int(share)) if share.isdecimal() else 1
 
 
-def _in_local_dask_pool() -> bool:
-    """Dask's own threads and processes set no flag, so look for their task runner on the stack."""
-    if "dask.local" not in sys.modules:
-        return False
-    frames = traceback.walk_stack(sys._getframe())
-    names = {f.f_code.co_name for f, _ in frames if f.f_globals.get("__name__") == "dask.local"}
-    # The synchronous scheduler runs a task from its own loop, and has all cores to give.
-    return "execute_task" in names and "get_async" not in names
+def _in_dask_worker() -> bool:
+    """Dask gives a worker a thread for each of its cores, and runs a task on each."""
+    if get_worker := getattr(sys.modules.get("distributed"), "get_worker", None):
+        with suppress(ValueError):
+            return get_worker() is not None
+    return False
 
 
 class _Count(threading.local):
@@ -105,19 +108,21 @@ def counting(phase: str, total: int) -> Iterator[Callable[[], None]]:
 class Running:
     """A context that gives a job, and at its end closes the bar and issues the job's warnings."""
 
-    __slots__ = ("_bar", "_job", "_phase", "_progress", "_start")
+    __slots__ = ("_bar", "_is_outermost", "_job", "_phase", "_progress", "_start")
 
     def __init__(self, n_jobs: int | None, progress: ProgressOption) -> None:
         self._progress = progress
         self._start = time.monotonic()
         self._bar: Any = None
         self._phase = ("", 0)
-        budget = min(max(0, int(sklearn.get_config()["working_memory"] * 2**20)), sys.maxsize)
+        budget = min(max(0, int(_working_memory() * 2**20)), sys.maxsize)
         self._job = _core.Job(thread_count(n_jobs), budget, self._show if progress else None)
 
     def __enter__(self) -> _core.Job:
         if self._progress is True:
             self._show("starting", 0, 0)
+        self._is_outermost = threading.get_ident() not in _busy_threads
+        _busy_threads.add(threading.get_ident())
         return self._job
 
     def __exit__(
@@ -126,6 +131,8 @@ class Running:
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
+        if self._is_outermost:
+            _busy_threads.discard(threading.get_ident())
         messages = self._job.warnings()
         # The job refers back to this object, in a cycle that the collector cannot see.
         del self._job
@@ -152,6 +159,15 @@ class Running:
         self._bar.update(done - self._bar.n)
 
 
+def _working_memory() -> float:
+    """scikit-learn's setting in MiB, without the second that importing it takes."""
+    if "sklearn" not in sys.modules:
+        return float(os.environ.get("SKLEARN_WORKING_MEMORY", 1024))
+    import sklearn
+
+    return float(sklearn.get_config()["working_memory"])
+
+
 def _is_interactive() -> bool:
     return "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
 
@@ -161,11 +177,3 @@ def _open_bar() -> Any:
 
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     return tqdm(total=1, leave=False, bar_format=layout)
-
-
-def warn(message: str) -> None:
-    """Warn at the first caller outside this package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, UserWarning, stacklevel=level)

@@ -1,17 +1,16 @@
 """Dense features whose dot products approximate a kernel."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from gramian import _core
 from gramian._base.arithmetic import positive_eigenpairs, product, spans
 from gramian._base.batch import Batch
-from gramian._base.measure import Measure, Pickled, with_string_input
+from gramian._base.measure import Measure, StringTransformer
 from gramian._base.wrapper import (
     check_measure,
     checked_copy,
@@ -21,10 +20,11 @@ from gramian._base.wrapper import (
 )
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_items, as_strings
-from gramian._runtime.job import Running, counting, warn
+from gramian._runtime.job import Running, counting
 from gramian._runtime.naming import public
 from gramian._runtime.outputs import check_out, try_to_allocate
 from gramian._runtime.types import Floats, Strings
+from gramian._runtime.warning import warn
 
 # Larger batches are no faster.
 _MOST_CELLS = 1 << 22
@@ -33,7 +33,7 @@ _MATRICES_TO_FIT = 5
 
 
 @public
-class Nystroem(Pickled, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Nystroem(StringTransformer):
     """Map strings to dense features whose dot products approximate a kernel.
 
     `fit` draws landmarks from its strings. The features of a string are its kernel values against
@@ -134,9 +134,6 @@ class Nystroem(Pickled, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     @property
     def _n_features_out(self) -> int:
         return len(self.components_)
-
-    def __sklearn_tags__(self) -> Any:
-        return with_string_input(super().__sklearn_tags__())
 
     def _checked_measure(self) -> Measure:
         measure = checked_copy(check_measure("measure", self.measure))

@@ -1,7 +1,7 @@
 """The count kernels and their explicit feature maps."""
 
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -55,11 +55,10 @@ class CountKernel(NgramSum):
         return ngrams
 
     def _feature_map(self, job: _core.Job) -> _core.FeatureMap:
-        cache = self._cache
-        if "feature_map" not in cache:
-            fitted = _core.Strings(self._fitted_strings(), "Y")
-            cache["feature_map"] = self._ngram().feature_map(fitted, job)
-        return cast(_core.FeatureMap, cache["feature_map"])
+        fitted = self._fitted()
+        return fitted.feature_map.get(
+            lambda: self._ngram().feature_map(_core.Strings(fitted.strings, "Y"), job)
+        )
 
     def _selection_warning(self) -> str | None:
         if self.normalize:
