@@ -9,7 +9,7 @@ import click
 import matplotlib
 import pytest
 
-from gramian._cli import commands
+from gramian._cli.dispatch import commands
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -56,7 +56,8 @@ def test_the_commands_have_those_options(page):
     for line in command_lines(page):
         name, *arguments = shlex.split(line, comments=True)
         if "--help" not in (name, *arguments):
-            commands.commands[name].make_context(name, arguments, click.Context(commands))
+            context = click.Context(commands)
+            commands.get_command(context, name).make_context(name, arguments, context)
 
 
 @pages_with(prose)

@@ -11,12 +11,13 @@ import pytest
 
 import gramian as gr
 from gramian import _core
-from gramian._cli import commands
+from gramian._cli.dispatch import commands
+from gramian._runtime import outputs
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pipes")
 
 
-@pytest.mark.parametrize("name", ["", *commands.commands])
+@pytest.mark.parametrize("name", ["", *commands.list_commands(None)])
 def test_help_shows_an_example(gramian, name):
     assert "Example" in gramian(f"{name} --help").out
 
@@ -71,6 +72,7 @@ def test_an_error_is_one_line_and_leaves_no_file(gramian, sentences, line, messa
 )
 def test_too_little_memory_points_to_the_way_out(gramian, sentences, monkeypatch, line, way_out):
     sentences("a.tsv", 300)
+    monkeypatch.setattr(outputs, "WORTH_CHECKING", 0)
     monkeypatch.setattr(_core, "available_memory", lambda: 500_000)
     assert way_out in gramian(line, fails=True).err
     gramian(f"{line} {way_out} {'20' * (way_out == '--nystroem')}")

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from gramian._cli.input import Reading, Texts, reading_options
-from gramian._cli.learners import Linear
 from gramian._cli.learning import Learning, learning_options, verdicts
-from gramian._cli.measures import Measuring, describe, measure_options
+from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import note, progress
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, table_output, write_table
@@ -17,7 +16,7 @@ from gramian._cli.output import check_outputs, table_output, write_table
 @reading_options
 @measure_options
 @learning_options
-@click.command(cls=Command, short_help="Label new texts, each with a margin.")
+@click.command(cls=Command)
 @click.argument("train")
 @click.argument("new")
 @click.option("--explain", is_flag=True, help="Show the n-grams that add most to each margin.")
@@ -60,7 +59,7 @@ def classify(
         [name, learner.labels[best], margin, learner.labels[second]]
         for name, (best, second, margin) in zip(asked.names, results, strict=True)
     ]
-    if explain and isinstance(learner, Linear):
+    if explain:
         header.append("evidence")
         for i in progress(range(len(rows)), "explaining"):
             rows[i].append(_evidence(learner.explain(asked.texts[i], *results[i][:2]), top))

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import click
 import numpy as np
-from sklearn.decomposition import KernelPCA
-from sklearn.pipeline import make_pipeline
 
 import gramian
 from gramian._cli.output import aligned, plotting, save_picture
@@ -34,7 +32,7 @@ _FIGURES = ("matrix.png", "embedding.png", "families.png", "dendrogram.png")
 _SHADES = " .:o#"
 
 
-@click.command(short_help="See what a string kernel does, on 36 names.")
+@click.command()
 @click.argument("names", nargs=-1)
 @click.option(
     "-o",
@@ -87,6 +85,9 @@ def demo(names: tuple[str, ...], output: Path | None, force: bool) -> None:
 
 
 def _draw(folder: Path, unseen: list[str]) -> None:
+    from sklearn.decomposition import KernelPCA
+    from sklearn.pipeline import make_pipeline
+
     plot = plotting()
     matrix = gramian.Intersection(n=2, normalize=True)(NAMES)
     # A plane has room for three families. Seven components, fanned out, show all seven.

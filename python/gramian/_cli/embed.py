@@ -4,10 +4,9 @@ from typing import Any
 
 import click
 import numpy as np
-from sklearn.decomposition import PCA, KernelPCA
 
 from gramian._cli.input import Reading, reading_options
-from gramian._cli.measures import Measuring, measure_options
+from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import solving
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, write_array, write_table
@@ -16,7 +15,7 @@ from gramian._cli.space import NYSTROEM_HELP, Space, precision_for
 
 @reading_options
 @measure_options
-@click.command(cls=Command, short_help="Give each text coordinates, and draw them.")
+@click.command(cls=Command)
 @click.argument("data")
 @click.argument("new", required=False)
 @click.option(
@@ -95,6 +94,8 @@ def embed(
 
 
 def _analysis(is_dense: bool, count: int, components: int, seed: int) -> Any:
+    from sklearn.decomposition import PCA, KernelPCA
+
     if not is_dense:
         return PCA(components, svd_solver="covariance_eigh", copy=False)
     solver = "arpack" if count > max(500, 10 * components) else "dense"

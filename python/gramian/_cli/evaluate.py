@@ -6,16 +6,13 @@ from typing import Any
 
 import click
 import numpy as np
-from sklearn import metrics
 
 from gramian._cli.input import Reading, reading_options
-from gramian._cli.learners import stratified_folds
 from gramian._cli.learning import Learning, learning_options, verdicts
-from gramian._cli.measures import Measuring, measure_options
-from gramian._cli.messages import note
+from gramian._cli.measuring import Measuring, measure_options
+from gramian._cli.messages import note, some
 from gramian._cli.options import Command
 from gramian._cli.output import aligned, check_outputs, write_table
-from gramian._reading.records import some
 
 _FOLDS = 5
 _FEW_TEXTS = 200
@@ -26,7 +23,7 @@ _MOST_SHOWN = 20
 @reading_options
 @measure_options
 @learning_options
-@click.command(cls=Command, short_help="Measure how well the texts can be classified.")
+@click.command(cls=Command)
 @click.argument("data")
 @click.argument("test", required=False)
 @click.option(
@@ -64,6 +61,10 @@ def evaluate(
       gramian evaluate train.csv test.csv --text sentence --label dialect --json
       gramian evaluate sites.fasta --unit dna-canonical -C 0.1,1,10
     """
+    from sklearn import metrics
+
+    from gramian._cli.learners import stratified_folds
+
     if (test is not None) + (folds is not None) + leave_one_out > 1:
         raise click.UsageError("Choose one of TEST, --folds and --leave-one-out.")
     check_outputs([data, test], predictions)
@@ -107,12 +108,16 @@ def _check_labels(train: list[str], test: list[str] | None, path: str) -> None:
 
 
 def _report(truth: list[str], predicted: list[str]) -> dict[str, Any]:
+    from sklearn import metrics
+
     labels = sorted({*truth, *predicted})
     codes = {label: code for code, label in enumerate(labels)}
     pair, every = ([codes[x] for x in truth], [codes[x] for x in predicted]), range(len(labels))
     confusion = np.zeros((len(labels), len(labels)), int)
     np.add.at(confusion, pair, 1)
-    by_label = metrics.precision_recall_fscore_support(*pair, labels=every, zero_division=0)
+    by_label = metrics.precision_recall_fscore_support(
+        *pair, labels=every, average=None, zero_division=0
+    )
     return {
         "accuracy": int(confusion.trace()) / len(truth),
         "correct": int(confusion.trace()),

@@ -1,17 +1,18 @@
 """`gramian gram`."""
 
+from __future__ import annotations
+
 import shutil
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
-import sklearn
+from numpy.typing import NDArray
 
-from gramian import _core
-from gramian._base.measure import Measure
 from gramian._cli.input import Reading, Texts, reading_options
-from gramian._cli.measures import Measuring, describe, measure_options
+from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import note, progress
 from gramian._cli.options import Command
 from gramian._cli.output import (
@@ -24,7 +25,9 @@ from gramian._cli.output import (
     write_array,
     write_table,
 )
-from gramian._runtime.types import Floats
+
+if TYPE_CHECKING:
+    from gramian import Measure
 
 _KIND_OF_SUFFIX = {
     ".npy": "npy",
@@ -37,7 +40,7 @@ _KIND_OF_SUFFIX = {
 
 @reading_options
 @measure_options
-@click.command(cls=Command, short_help="Compute the matrix of all pairs.")
+@click.command(cls=Command)
 @click.argument("data")
 @click.argument("columns", required=False)
 @click.option(
@@ -85,21 +88,23 @@ def gram(
     measure = measuring.build(plain=True)
     rows, others = reading.load(data, columns, measure)
     size = len(rows) * len(others or rows) * np.dtype(measure.dtype).itemsize
-    room = min(sklearn.get_config()["working_memory"] * 2**20, _core.available_memory() / 2)
     is_file = output not in (None, "-") and (
         Path(str(output)).is_file() or not Path(str(output)).exists()
     )
-    if output and kind == "npy" and is_file and size > room:
-        matrix = _fill_on_disk(output, measure, rows, others, size)
-    else:
-        if size > _core.available_memory():
-            raise MemoryError(
-                f"The matrix takes {size / 1e9:,.1f} GB, more than the memory that is left. Pass "
-                f"-o K.npy to fill it on disk, or find the best pairs with 'gramian nearest'."
-            )
-        matrix = measure(rows.texts, others.texts if others else None)
+    can_be_on_disk = kind == "npy" and is_file
+    matrix = (
+        None if can_be_on_disk and size > _working_memory() else _in_memory(measure, rows, others)
+    )
+    if matrix is not None:
         if output or to or not (plot or dendrogram):
             _write(output, kind, matrix, rows, others or rows)
+    elif can_be_on_disk:
+        matrix = _fill_on_disk(str(output), measure, rows, others, size)
+    else:
+        raise MemoryError(
+            f"The matrix takes {size / 1e9:,.1f} GB, more than the memory that is left. Pass "
+            f"-o K.npy to fill it on disk, or find the best pairs with 'gramian nearest'."
+        )
     if plot:
         of_columns = (
             {"column_labels": others.groups, "column_names": others.captions} if others else {}
@@ -113,9 +118,25 @@ def gram(
         save_picture(dendrogram, ax, describe(measure))
 
 
+def _working_memory() -> float:
+    from sklearn import get_config
+
+    return float(get_config()["working_memory"] * 2**20)
+
+
+def _in_memory(measure: Measure, rows: Texts, others: Texts | None) -> NDArray[Any] | None:
+    """The matrix, or None if there is no room for it."""
+    try:
+        return measure(rows.texts, others.texts if others else None)
+    except MemoryError as error:
+        if "out=" not in str(error):
+            raise
+        return None
+
+
 def _fill_on_disk(
     path: str, measure: Measure, rows: Texts, others: Texts | None, size: int
-) -> Floats:
+) -> NDArray[Any]:
     with whole_file(path) as partial:
         # A memory map that runs out of disk kills the process without a word.
         if size > (free := shutil.disk_usage(partial).free):
@@ -129,11 +150,11 @@ def _fill_on_disk(
         mapped.flush()
         # Windows cannot rename a file that is mapped.
         del mapped
-    matrix: Floats = np.load(path, mmap_mode="r")
+    matrix: NDArray[Any] = np.load(path, mmap_mode="r")
     return matrix
 
 
-def _write(path: str | None, kind: str, matrix: Floats, rows: Texts, columns: Texts) -> None:
+def _write(path: str | None, kind: str, matrix: NDArray[Any], rows: Texts, columns: Texts) -> None:
     if kind == "npy":
         write_array(path, matrix)
         return
@@ -150,7 +171,7 @@ def _write(path: str | None, kind: str, matrix: Floats, rows: Texts, columns: Te
             out.write(f"{label} 0:{number} {values}\n")
 
 
-def _numbers(row: Floats) -> list[object]:
+def _numbers(row: NDArray[Any]) -> list[object]:
     """Numbers that print in the fewest digits that read back exactly."""
     if (row % 1 == 0).all() and np.abs(row).max() < 2**53:
         return list(row.astype(np.int64).tolist())

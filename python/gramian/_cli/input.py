@@ -1,21 +1,27 @@
 """The reading options, and a command's one or two sets of texts."""
 
+from __future__ import annotations
+
+import re
 import statistics
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gramian._base.measure import Measure
-from gramian._cli.measures import describe, refuses_empty_texts
-from gramian._cli.messages import counted, note
+import gramian
+from gramian._cli.measuring import describe, refuses_empty_texts
+from gramian._cli.messages import counted, note, some
 from gramian._cli.options import bundle, option
-from gramian._reading.bytes import stem_and_suffix
-from gramian._reading.corpus import evened, read_records
-from gramian._reading.file import FORMAT_OF_SUFFIX
-from gramian._reading.records import FORMATS, MAX_BYTES, Column, Options, Records, some
 
+if TYPE_CHECKING:
+    from gramian import Corpus, Measure
+
+FORMATS = ("lines", "document", "csv", "tsv", "jsonl", "fasta")
+_PLAIN = ("", ".txt", ".text", ".md", ".zip", ".tar", ".tgz")
 _SHORT = 50
 
 
@@ -25,7 +31,8 @@ class Texts:
     texts: list[str]
     labels: list[str] | None
     names: list[str]
-    records: Records
+    # As read, with the texts' own case and white space, and with what was excluded.
+    corpus: Corpus
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -38,7 +45,7 @@ class Texts:
     @property
     def captions(self) -> list[str]:
         """The names for a picture, where a file's suffix only takes up room."""
-        is_file = self.records.format == "document"
+        is_file = self.corpus.format == "document"
         return [name.removesuffix(".txt") for name in self.names] if is_file else self.names
 
     @property
@@ -46,7 +53,7 @@ class Texts:
         sample = "".join(text[:1000] for text in self.texts[:100]).upper()
         return sum(map(sample.count, "ACGTUN")) > 0.99 * len(sample)
 
-    def without(self, rows: Iterable[int]) -> "Texts":
+    def without(self, rows: Iterable[int]) -> Texts:
         kept = sorted(set(range(len(self))).difference(rows))
         if not kept:
             raise ValueError(f"Every text of {self.path} is excluded.")
@@ -54,15 +61,15 @@ class Texts:
         labels = self.labels and [self.labels[i] for i in kept]
         return replace(self, texts=texts, labels=labels, names=names)
 
-    def excluding(self, labels: tuple[str, ...]) -> "Texts":
+    def excluding(self, labels: tuple[str, ...]) -> Texts:
         return self.without(i for i, label in enumerate(self.labels or ()) if label in labels)
 
     def required_labels(self) -> list[str]:
         if self.labels is None:
             way_out = "Give a folder for each label, or a table with a column of labels."
-            if len(self.records.columns) > 1:
+            if len(self.corpus.columns) > 1:
                 way_out = (
-                    f"Choose one of its columns with --label: {some(self.records.columns, 20)}."
+                    f"Choose one of its columns with --label: {some(self.corpus.columns, 20)}."
                 )
             raise ValueError(f"{self.path} has no labels, or none that stand out. {way_out}")
         if "" in self.labels:
@@ -93,7 +100,7 @@ class Reading:
         self,
         path: str,
         second_path: str | None,
-        measure: Measure,
+        measure: Measure | None = None,
         *,
         to_learn: bool = False,
         to_score: bool = False,
@@ -101,11 +108,10 @@ class Reading:
         """Read a command's arguments. The second needs labels only if it is `to_score`."""
         if path == second_path == "-":
             raise click.UsageError("Only one of the two arguments can be standard input.")
-        records = read_records(path, self._options())
-        first, second = self._texts(path, records, to_learn), None
+        first, second = self._texts(path, gramian.read(path, **self._options()), to_learn), None
         if second_path is not None:
-            records = self._read_second(second_path, first, to_score)
-            second = self._texts(second_path, records, to_learn)
+            corpus = self._read_second(second_path, first, to_score)
+            second = self._texts(second_path, corpus, to_learn)
         known = {label for part in (first, second) if part for label in part.labels or ()}
         if unknown := sorted(set(self.exclude) - known):
             raise ValueError(
@@ -116,78 +122,83 @@ class Reading:
             second = second.excluding(self.exclude)
         first = first.excluding(self.exclude)
         for part in filter(None, (first, second)):
-            if "" in part.texts and refuses_empty_texts(measure):
+            if measure is not None and "" in part.texts and refuses_empty_texts(measure):
                 raise ValueError(
                     f"{part.path}: the text {part.names[part.texts.index('')]!r} is empty, and "
                     f"{describe(measure)} needs at least one symbol. Remove it."
                 )
         return first, second
 
-    def _options(self) -> Options:
-        separator = "\t" if self.separator in ("tab", r"\t") else self.separator
-        text, label, name = map(_column, (self.text, self.label, self.name))
-        return Options(
-            self.format,
-            text,
-            label,
-            name,
-            self.header,
-            separator,
-            self.quoted,
-            self.encoding,
-            self.max_bytes,
-        )
+    def _options(self) -> dict[str, Any]:
+        return {
+            "format": self.format,
+            "text": _column(self.text),
+            "label": _column(self.label),
+            "name": _column(self.name),
+            "header": self.header,
+            "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,
+            "quoted": self.quoted,
+            "encoding": self.encoding,
+            "max_bytes": self.max_bytes,
+        }
 
-    def _read_second(self, path: str, first: Texts, to_score: bool) -> Records:
-        options, suffix = self._options(), stem_and_suffix(path)[1]
-        if (
-            suffix != stem_and_suffix(first.path)[1]
-            or Path(path).is_dir() != Path(first.path).is_dir()
-        ):
-            options.format = None
-            if suffix not in FORMAT_OF_SUFFIX and not (to_score or self.second_format):
-                options = Options(encoding=self.encoding, max_bytes=self.max_bytes)
-        options.format = self.second_format or options.format
-        if options.format is None and suffix == ".txt" and _are_long_documents(first):
+    def _read_second(self, path: str, first: Texts, to_score: bool) -> Corpus:
+        options, suffix = self._options(), _suffix(path)
+        if suffix != _suffix(first.path) or Path(path).is_dir() != Path(first.path).is_dir():
+            options["format"] = None
+            if suffix in _PLAIN and not (to_score or self.second_format):
+                options = {"encoding": self.encoding, "max_bytes": self.max_bytes}
+        options["format"] = self.second_format or options.get("format")
+        if options["format"] is None and suffix == ".txt" and _are_long_documents(first.corpus):
             note(f"Taking {path} as one document. For a text a line, pass --second-format lines.")
-            options.format = "document"
-        if options.label is not None and not to_score:
+            options["format"] = "document"
+        if options.get("label") is not None and not to_score:
             # New texts seldom have the column of labels.
             try:
                 if path != "-":
-                    return read_records(path, replace(options))
+                    return gramian.read(path, **options)
             except ValueError:
                 pass
-            options.label = None
-        return read_records(path, options)
+            options["label"] = None
+        return gramian.read(path, **options)
 
-    def _texts(self, path: str, records: Records, to_learn: bool) -> Texts:
+    def _texts(self, path: str, corpus: Corpus, to_learn: bool) -> Texts:
         collapse = to_learn if self.collapse_whitespace is None else self.collapse_whitespace
-        texts = evened(records.texts, self.lowercase, collapse)
-        labels = counted(len(set(records.labels)), "label") if records.labels else "no labels"
+        texts = evened(corpus.texts, self.lowercase, collapse)
+        labels = counted(len(set(corpus.labels)), "label") if corpus.labels else "no labels"
         where = "standard input" if path == "-" else path
         note(f"Read {counted(len(texts), 'text')} with {labels} from {where}.")
-        names = records.names or _names_from_texts(records)
-        return Texts(path if path != "-" else where, texts, records.labels, names, records)
+        names = corpus.names if corpus.has_names else _names_from_texts(corpus.texts)
+        return Texts(where, texts, corpus.labels, names, corpus)
 
 
-def _column(value: str | None) -> Column:
+def evened(texts: list[str], lowercase: bool, collapse_whitespace: bool) -> list[str]:
+    """What `read` does with these options, for texts that are also needed as they were."""
+    if lowercase:
+        texts = [unicodedata.normalize("NFC", text.lower()) for text in texts]
+    return [" ".join(text.split()) for text in texts] if collapse_whitespace else texts
+
+
+def _suffix(path: str) -> str:
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.lower())).suffix
+
+
+def _column(value: str | None) -> str | int | None:
     return int(value) if value is not None and value.isdecimal() else value
 
 
-def _are_long_documents(texts: Texts) -> bool:
-    originals = texts.records.texts
-    return texts.records.format == "document" and (
-        statistics.median(text.strip().count("\n") for text in originals) > 0
-        or statistics.median(map(len, originals)) > 2000
+def _are_long_documents(corpus: Corpus) -> bool:
+    return corpus.format == "document" and (
+        statistics.median(text.strip().count("\n") for text in corpus.texts) > 0
+        or statistics.median(map(len, corpus.texts)) > 2000
     )
 
 
-def _names_from_texts(records: Records) -> list[str]:
+def _names_from_texts(texts: list[str]) -> list[str]:
     """Words are their own names. Longer texts go by their numbers and beginnings."""
-    if all(0 < len(text) <= _SHORT for text in records.texts):
-        return evened(records.texts, False, False)
-    starts = evened((text[: 2 * _SHORT] for text in records.texts), False, True)
+    if all(0 < len(text) <= _SHORT for text in texts):
+        return texts
+    starts = (" ".join(text[: 2 * _SHORT].split()) for text in texts)
     return [
         f"{number}: {start[:30]}{'…' * (len(start) > 30)}" for number, start in enumerate(starts, 1)
     ]
@@ -228,7 +239,7 @@ reading_options = bundle(
     option(
         "--max-bytes",
         type=click.IntRange(1),
-        default=MAX_BYTES,
+        default=2**30,
         metavar="N",
         help="Refuse archives that expand to more.  [default: 1 GiB]",
     ),

@@ -15,10 +15,9 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.svm import SVC, LinearSVC
 
-from gramian._base.measure import Measure
+from gramian import Measure
 from gramian._cli.messages import note, progress, solving
 from gramian._cli.space import Space
-from gramian._runtime.types import Floats
 
 Ints: TypeAlias = NDArray[np.intp]
 # The score of a label that a fold's training texts do not have.
@@ -57,20 +56,20 @@ class Learner(ABC):
     def description(self) -> str: ...
 
     @abstractmethod
-    def score(self, new: list[str]) -> Floats:
+    def score(self, new: list[str]) -> NDArray[Any]:
         """Learn from all the texts, and score `new`."""
 
     @abstractmethod
-    def score_held_out(self, folds: list[Ints]) -> Floats:
+    def score_held_out(self, folds: list[Ints]) -> NDArray[Any]:
         """Score each fold's texts, having learned from the other folds."""
 
 
 @dataclass
 class _Model:
-    coefficients: Floats
-    intercepts: Floats
+    coefficients: NDArray[Any]
+    intercepts: NDArray[Any]
 
-    def score(self, rows: Floats) -> Floats:
+    def score(self, rows: NDArray[Any]) -> NDArray[Any]:
         return rows @ self.coefficients + self.intercepts
 
 
@@ -98,7 +97,7 @@ class Linear(Learner):
         searched = f" (the best of {len(self._grid)})" if len(self._grid) > 1 else ""
         return f"{name}, {parameter} {chosen}{searched}"
 
-    def score(self, new: list[str]) -> Floats:
+    def score(self, new: list[str]) -> NDArray[Any]:
         self._model = self._tuned(np.arange(len(self.texts)))
         del self._matrix
         return np.vstack([self._model.score(rows) for rows in self.space.transform(new)])
@@ -108,7 +107,7 @@ class Linear(Learner):
         coefficients = self._model.coefficients.astype(np.float64)
         return self.space.explain(text, coefficients[:, best] - coefficients[:, runner_up])
 
-    def score_held_out(self, folds: list[Ints]) -> Floats:
+    def score_held_out(self, folds: list[Ints]) -> NDArray[Any]:
         is_plain_ridge = self._kind == "ridge" and len(self._grid) == 1 and self.space.is_dense
         if is_plain_ridge and len(folds) == len(self.texts) > _FEW_TEXTS + 1:
             self._chosen.append(self._grid[0])
@@ -123,7 +122,7 @@ class Linear(Learner):
             scores[held_out] = self._tuned(train).score(self._cut(held_out, train))
         return scores
 
-    def _cut(self, rows: Ints, train: Ints) -> Floats:
+    def _cut(self, rows: Ints, train: Ints) -> NDArray[Any]:
         if len(rows) == len(self._matrix):
             return self._matrix
         return self._matrix[np.ix_(rows, train) if self.space.is_dense else rows]
@@ -141,9 +140,9 @@ class Linear(Learner):
         self._chosen.append(best)
         return self._fit(train, best)
 
-    def _targets(self, codes: Ints) -> Floats:
+    def _targets(self, codes: Ints) -> NDArray[Any]:
         is_own = codes[:, None] == np.arange(len(self.labels))
-        targets: Floats = is_own.astype(self._matrix.dtype)
+        targets: NDArray[Any] = is_own.astype(self._matrix.dtype)
         return targets
 
     def _fit(self, train: Ints, value: float) -> _Model:
@@ -162,7 +161,12 @@ class Linear(Learner):
         return model
 
     def _fit_ridge(
-        self, model: _Model, matrix: Floats, targets: Floats, present: Ints, alpha: float
+        self,
+        model: _Model,
+        matrix: NDArray[Any],
+        targets: NDArray[Any],
+        present: Ints,
+        alpha: float,
     ) -> None:
         if self.space.is_dense:
             ridge = KernelRidge(alpha=alpha, kernel="precomputed")
@@ -175,7 +179,7 @@ class Linear(Learner):
             model.intercepts[present] = -_thresholds(left_out(matrix, own, alpha), own > 0)
 
     def _fit_svm(
-        self, model: _Model, matrix: Floats, targets: Floats, present: Ints, C: float
+        self, model: _Model, matrix: NDArray[Any], targets: NDArray[Any], present: Ints, C: float
     ) -> None:
         if len(present) == 1:
             return
@@ -193,24 +197,26 @@ class Linear(Learner):
             model.intercepts[present[0]] = -model.intercepts[present[1]]
 
 
-def _left_out(matrix: Floats, targets: Floats, alpha: float) -> Floats:
+def _left_out(matrix: NDArray[Any], targets: NDArray[Any], alpha: float) -> NDArray[Any]:
     """Each text's ridge scores had it not been learned from: one inverse in place of many fits."""
     root = _inverse_root(matrix.copy(), alpha)
     diagonal = np.einsum("ij,ij->j", root, root)
-    scores: Floats = targets - root.T @ (root @ targets) / diagonal[:, None]
+    scores: NDArray[Any] = targets - root.T @ (root @ targets) / diagonal[:, None]
     return scores
 
 
-def _left_out_of_features(features: Floats, targets: Floats, alpha: float) -> Floats:
+def _left_out_of_features(
+    features: NDArray[Any], targets: NDArray[Any], alpha: float
+) -> NDArray[Any]:
     """The same for a kernel that is the features' dot product."""
     whitened = features @ _inverse_root(features.T @ features, alpha).T
     leverage = np.einsum("ij,ij->i", whitened, whitened)[:, None]
     errors = targets - whitened @ (whitened.T @ targets)
-    scores: Floats = targets - errors / np.maximum(1 - leverage, np.finfo(features.dtype).eps)
+    scores: NDArray[Any] = targets - errors / np.maximum(1 - leverage, np.finfo(features.dtype).eps)
     return scores
 
 
-def _inverse_root(matrix: Floats, alpha: float) -> Floats:
+def _inverse_root(matrix: NDArray[Any], alpha: float) -> NDArray[Any]:
     """R such that R.T @ R inverts the matrix plus `alpha` on its diagonal. Overwrites it."""
     matrix[np.diag_indices(len(matrix))] += alpha
     try:
@@ -221,16 +227,16 @@ def _inverse_root(matrix: Floats, alpha: float) -> Floats:
             f"normalise the kernel, or pass --dtype float64."
         ) from None
     invert: Any = scipy.linalg.get_lapack_funcs("trtri", (factor,))
-    root: Floats = invert(factor, lower=True, overwrite_c=True)[0]
+    root: NDArray[Any] = invert(factor, lower=True, overwrite_c=True)[0]
     return root
 
 
-def _needs_thresholds(targets: Floats) -> bool:
+def _needs_thresholds(targets: NDArray[Any]) -> bool:
     counts = targets.sum(axis=0)
     return len(targets) <= _FEW_TEXTS or bool(counts.max() > _UNEVEN * counts.min())
 
 
-def _halfway(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
+def _halfway(scores: NDArray[Any], is_own: NDArray[np.bool_]) -> NDArray[Any]:
     """For each label, halfway between the mean scores of its own texts and of the others.
 
     Ridge draws the scores of new texts towards the labels' shares, so that without thresholds
@@ -245,20 +251,20 @@ def _halfway(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
     if not has_several.any():
         return np.zeros(len(own))
     gaps = np.where(has_several, own - others, np.mean((own - others)[has_several]))
-    halfway: Floats = others + gaps / 2
+    halfway: NDArray[Any] = others + gaps / 2
     return halfway
 
 
-def _thresholds(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
+def _thresholds(scores: NDArray[Any], is_own: NDArray[np.bool_]) -> NDArray[Any]:
     """Halfway for few texts. With many, a label's share is worth knowing, so less may do better."""
     halfway, codes = _halfway(scores, is_own), is_own.argmax(axis=1)
     if len(scores) <= _FEW_TEXTS:
         return halfway
-    candidates: list[Floats] = [strength * halfway for strength in _STRENGTHS]
+    candidates: list[NDArray[Any]] = [strength * halfway for strength in _STRENGTHS]
     return max(candidates, key=lambda t: int(np.sum((scores - t).argmax(axis=1) == codes)))
 
 
-def _thresholds_without_each(scores: Floats, is_own: NDArray[np.bool_]) -> Floats:
+def _thresholds_without_each(scores: NDArray[Any], is_own: NDArray[np.bool_]) -> NDArray[Any]:
     """A row for each text, from the scores of the texts of the other folds."""
     thresholds = np.empty_like(scores)
     for fold in stratified_folds(is_own.argmax(axis=1), _THRESHOLD_FOLDS, 0):
@@ -278,10 +284,10 @@ class Vote(Learner):
     def description(self) -> str:
         return "nearest neighbour" if self._k == 1 else f"vote of the {self._k} nearest"
 
-    def score(self, new: list[str]) -> Floats:
+    def score(self, new: list[str]) -> NDArray[Any]:
         return self._vote(np.arange(len(self.texts)), new)
 
-    def score_held_out(self, folds: list[Ints]) -> Floats:
+    def score_held_out(self, folds: list[Ints]) -> NDArray[Any]:
         if len(folds) == len(self.texts):
             return self._vote(np.arange(len(self.texts)), None)
         scores = np.empty((len(self.texts), len(self.labels)))
@@ -289,7 +295,7 @@ class Vote(Learner):
             scores[held_out] = self._vote(train, [self.texts[i] for i in held_out])
         return scores
 
-    def _vote(self, train: Ints, new: list[str] | None) -> Floats:
+    def _vote(self, train: Ints, new: list[str] | None) -> NDArray[Any]:
         choices = len(train) - (new is None)
         if self._k > choices:
             note(f"Warning: -k {self._k} is more than the {choices} text(s) that can vote.")

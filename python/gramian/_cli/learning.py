@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian._cli.input import Texts
-from gramian._cli.learners import Learner, Linear, Vote
-from gramian._cli.measures import Measuring, describe
-from gramian._cli.messages import note
+from gramian._cli.measuring import Measuring, describe
+from gramian._cli.messages import note, some
 from gramian._cli.options import bundle, option
 from gramian._cli.space import NYSTROEM_HELP, Space, precision_for
-from gramian._reading.records import some
-from gramian._runtime.types import Floats
 
 # Ridge sums its errors, so a penalty that grows with the texts keeps one balance at every size.
 TEXTS_PER_ALPHA = 50_000
@@ -44,8 +43,10 @@ class Learning:
             )
         return str(kind)
 
-    def start(self, train: Texts, measuring: Measuring) -> tuple[Learner, str]:
+    def start(self, train: Texts, measuring: Measuring) -> tuple[Any, str]:
         """The learner, and a description of its measure."""
+        from gramian._cli.learners import Linear, Vote
+
         labels = train.required_labels()
         if len(set(labels)) < 2:
             raise ValueError(
@@ -70,7 +71,7 @@ class Learning:
         return Linear(train.texts, labels, space, kind, grid, measuring.seed), space.description
 
 
-def verdicts(scores: Floats) -> list[tuple[int, int, float]]:
+def verdicts(scores: NDArray[Any]) -> list[tuple[int, int, float]]:
     """For each text: the best label, the runner-up, and the lead of the one over the other."""
     ranked = np.argsort(-scores, axis=1, kind="stable")[:, :2].tolist()
     return [

@@ -1,15 +1,16 @@
-"""What goes to standard error, and what signals do."""
+"""What goes to standard error."""
 
 import io
 import re
-import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from itertools import islice
+from typing import TypeVar
 
 import click
-from tqdm import tqdm
+
+from gramian._cli import signals
 
 T = TypeVar("T")
 
@@ -41,6 +42,8 @@ def notes() -> Iterator[None]:
 def note(message: str) -> None:
     line = printable(_as_options(message))
     if sys.stderr.isatty():
+        from tqdm import tqdm
+
         tqdm.write(line, sys.stderr)
     elif line not in _held:
         _held.append(line)
@@ -74,21 +77,16 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def some(items: Iterable[str], most: int = 5) -> str:
+    """The first few of `items`, quoted."""
+    first = list(islice(items, most + 1))
+    return ", ".join([*(repr(item[:60]) for item in first[:most]), *["..."][: len(first) > most]])
+
+
 def progress(steps: Iterable[T], title: str) -> Iterable[T]:
+    from tqdm import tqdm
+
     return tqdm(steps, title, leave=False, disable=None, delay=1)
-
-
-@contextmanager
-def handling(handler: Callable[[int, Any], Any] | signal.Handlers, *names: str) -> Iterator[None]:
-    """Handle the named signals so for a while, unless they are being ignored, as under nohup."""
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, handler) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, previous in before.items():
-            signal.signal(number, previous)
 
 
 @contextmanager
@@ -97,8 +95,10 @@ def solving(title: str) -> Iterator[None]:
 
     No output file may be open meanwhile.
     """
+    from tqdm import tqdm
+
     with (
-        handling(signal.SIG_DFL, "SIGINT", "SIGTERM", "SIGHUP"),
+        signals.left_to_the_system(),
         tqdm(desc=title, bar_format="{desc} ...", leave=False, disable=None),
     ):
         yield

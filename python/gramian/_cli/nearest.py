@@ -3,14 +3,14 @@
 import click
 
 from gramian._cli.input import Reading, reading_options
-from gramian._cli.measures import Measuring, measure_options
+from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, table_output, write_table
 
 
 @reading_options
 @measure_options
-@click.command(cls=Command, short_help="Find what each text is closest to.")
+@click.command(cls=Command)
 @click.argument("reference")
 @click.argument("queries", required=False)
 @click.option(

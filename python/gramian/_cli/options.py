@@ -1,12 +1,15 @@
 """Options that several commands share, shown in sections."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields
 from functools import wraps
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
+
+# Makes an option, given the title of its section.
+Maker: TypeAlias = Callable[[str], click.Option]
 
 
 class _SectionOption(click.Option):
@@ -15,6 +18,15 @@ class _SectionOption(click.Option):
 
 class Command(click.Command):
     """A command whose help lists its own options first, and then each shared set."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.late_additions: list[Callable[[], None]] = []
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        while self.late_additions:
+            self.late_additions.pop()()
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Options": []}
@@ -29,7 +41,7 @@ class Command(click.Command):
                 formatter.write_dl(records)
 
 
-def option(*names: str, **settings: Any) -> Callable[[str], click.Option]:
+def option(*names: str, **settings: Any) -> Maker:
     def in_section(section: str) -> click.Option:
         made = _SectionOption(names, **settings)
         made.section = section
@@ -39,14 +51,19 @@ def option(*names: str, **settings: Any) -> Callable[[str], click.Option]:
 
 
 def bundle(
-    title: str, keyword: str, kind: Any, *options: Callable[[str], click.Option]
-) -> Callable[[click.Command], click.Command]:
+    title: str,
+    keyword: str,
+    kind: Any,
+    *options: Maker,
+    later: Callable[[Collection[str]], Iterable[Maker]] = lambda _: (),
+) -> Callable[[Command], Command]:
     """Add `options` to a command, which gets their values as one dataclass `kind` in `keyword`.
 
-    Options that are not fields of `kind` go into its field `others`, if they were given.
+    Options that are not fields of `kind` go into its field `others`, if they were given. `later`
+    gives more of them once the command is complete, knowing the flags that it has taken.
     """
 
-    def decorate(command: click.Command) -> click.Command:
+    def decorate(command: Command) -> Command:
         made = [make(title) for make in options]
         callback = command.callback
         assert callback is not None
@@ -61,7 +78,14 @@ def bundle(
                 own["others"] = others
             callback(**values, **{keyword: kind(**own)})
 
+        def add_the_rest() -> None:
+            taken = {flag for p in command.params for flag in (*p.opts, *p.secondary_opts)}
+            more = [make(title) for make in later(taken)]
+            made.extend(more)
+            command.params += more
+
         command.params += made
+        command.late_additions.append(add_the_rest)
         command.callback = gather
         return command
 

@@ -3,7 +3,6 @@
 import csv
 import os
 import re
-import secrets
 import shutil
 import sys
 import unicodedata
@@ -14,10 +13,9 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, TextIO
 
 import click
-import numpy as np
 
+from gramian._cli import signals
 from gramian._cli.messages import note, printable
-from gramian._runtime.types import Floats
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
@@ -60,17 +58,18 @@ def whole_file(path: str) -> Iterator[Path]:
         yield Path(path)
         return
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".gramian-{secrets.token_hex(6)}.partial")
-    try:
-        partial.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, partial)
-        yield partial
-        partial.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), path) from None
-    finally:
-        partial.unlink(missing_ok=True)
+    partial = target.with_name(f".gramian-{os.urandom(6).hex()}.partial")
+    with signals.unwinding():
+        try:
+            partial.touch(exist_ok=False)
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield partial
+            partial.replace(target)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror or str(error), path) from None
+        finally:
+            partial.unlink(missing_ok=True)
     note(f"Wrote {path}.")
 
 
@@ -101,7 +100,9 @@ def write_table(
         writer.writerows([guard(c) if isinstance(c, str) else c for c in row] for row in rows)
 
 
-def write_array(path: str | None, array: Floats) -> None:
+def write_array(path: str | None, array: Any) -> None:
+    import numpy as np
+
     if path is None or path == "-":
         # Without a file's `fileno`, NumPy does not try to seek in a pipe.
         np.lib.format.write_array(SimpleNamespace(write=sys.stdout.buffer.write), array)

@@ -1,19 +1,18 @@
 """Texts as rows of numbers for scikit-learn: a kernel's dense matrix, or Nyström features."""
 
-from collections.abc import Iterator
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
-import sklearn
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import gramian
-from gramian import _core
-from gramian._base.measure import Measure
-from gramian._cli.measures import describe, wrapped
-from gramian._runtime.types import Floats
+from gramian._cli.measuring import describe, wrapped
 
-# The matrix, a fold of it, and the solver's copy.
-_COPIES = 3
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from gramian import Measure
+
 # From here on, single precision halves the time and memory, and does not change the answers.
 _MANY_TEXTS = 3000
 
@@ -41,30 +40,31 @@ class Space:
         inner = describe(self.measure)
         return inner if self.is_dense else f"Nystroem({inner}, n_components={self._landmarks})"
 
-    def fit_transform(self, texts: list[str]) -> Floats:
+    def fit_transform(self, texts: list[str]) -> NDArray[Any]:
         width = min(self._landmarks or len(texts), len(texts))
-        size = _COPIES * len(texts) * width
-        size *= np.dtype(self.measure.dtype).itemsize
-        if size > _core.available_memory():
-            way_out = "Pass --nystroem 1000 to approximate the kernel"
-            raise MemoryError(
-                f"Learning from {len(texts):,} texts takes about {size / 1e9:,.1f} GB, more than "
-                f"the memory that is left. {way_out if self.is_dense else 'Lower --nystroem'}."
-            )
         self._map: Any = self.measure
         if not self.is_dense:
             self._map = gramian.Nystroem(self.measure, width, random_state=self._seed)
         self._width = width
-        matrix: Floats = self._map.fit_transform(texts)
+        try:
+            matrix: NDArray[Any] = self._map.fit_transform(texts)
+        except MemoryError:
+            way_out = "Pass --nystroem 1000 to approximate the kernel"
+            raise MemoryError(
+                f"Comparing {len(texts):,} texts takes more than the memory that is left. "
+                f"{way_out if self.is_dense else 'Lower --nystroem'}."
+            ) from None
         return matrix
 
-    def transform(self, texts: list[str]) -> Iterator[Floats]:
+    def transform(self, texts: list[str]) -> Iterator[NDArray[Any]]:
         """The rows of new texts, in batches that fit the working memory."""
-        step = max(1, int(sklearn.get_config()["working_memory"] * 2**20) // (8 * self._width))
+        from sklearn import get_config
+
+        step = max(1, int(get_config()["working_memory"] * 2**20) // (8 * self._width))
         for start in range(0, len(texts), step):
             yield self._map.transform(texts[start : start + step])
 
-    def explain(self, text: str, coefficients: Floats) -> list[tuple[Any, float]]:
+    def explain(self, text: str, coefficients: NDArray[Any]) -> list[tuple[Any, float]]:
         """The n-grams' shares of the product of `text`'s row with `coefficients`."""
         measure: Any = self.measure
         if self.is_dense:

@@ -5,7 +5,7 @@ import os
 import sys
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,11 +29,20 @@ class Corpus:
         One for each text, or None if the source has no labels. An empty cell gives ``""``.
     names : list of str
         One for each text: its path in the folder, its identifier, or else its number from 1.
+    format : str or None
+        The format that was read, such as ``"csv"``. A folder of documents is ``"document"``.
+    columns : tuple of str
+        The names of all a table's columns, or their numbers if it has no header.
+    has_names : bool
+        Whether the names are the source's own, and not only numbers.
     """
 
     texts: list[str]
     labels: list[str] | None
     names: list[str]
+    format: str | None = field(default=None, compare=False, kw_only=True)
+    columns: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    has_names: bool = field(default=True, compare=False, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -120,7 +129,14 @@ def read(
     records = read_records(path, options)
     texts = evened(records.texts, lowercase, collapse_whitespace)
     numbers = [str(number) for number in range(1, len(records.texts) + 1)]
-    return Corpus(texts, records.labels, records.names or numbers)
+    return Corpus(
+        texts,
+        records.labels,
+        records.names or numbers,
+        format=records.format,
+        columns=records.columns,
+        has_names=bool(records.names),
+    )
 
 
 def evened(texts: Iterable[str], lowercase: bool, collapse_whitespace: bool) -> list[str]:

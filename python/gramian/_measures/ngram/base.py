@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -46,6 +46,13 @@ class NgramMeasure(CoreMeasure):
     dtype: DTypeLike = np.float64
     progress: ProgressOption = "auto"
 
+    # By unit, the orders that compare texts well without tuning, where the default does not.
+    suggested_n: ClassVar[dict[str, Orders]] = {
+        "word": (1, 2),
+        "dna": (6, 10),
+        "dna-canonical": (6, 10),
+    }
+
     @property
     def is_symmetric(self) -> bool:
         return True
@@ -73,6 +80,11 @@ class NgramMeasure(CoreMeasure):
 @dataclass(eq=False, repr=False, kw_only=True)
 class NgramKernel(NgramMeasure):
     normalize: bool = False
+
+    suggested_n: ClassVar[dict[str, Orders]] = NgramMeasure.suggested_n | {
+        "char": (1, 6),
+        "byte": (1, 6),
+    }
 
     @property
     def is_kernel(self) -> bool:
