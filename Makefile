@@ -48,6 +48,6 @@ tools:
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { \
 	  echo "Python's venv module is missing. On Debian and Ubuntu: apt install python3-venv"; exit 1; }
 	@cargo --version >/dev/null 2>&1 || { \
-	  echo "gramian needs Rust 1.95 or later, and 'cargo' is missing. Install it with rustup."; exit 1; }
+	  echo "gramian needs Rust 1.89 or later, and 'cargo' is missing. Install it with rustup."; exit 1; }
 	@$${CC:-cc} --version >/dev/null 2>&1 || { \
 	  echo "gramian needs a C compiler, and 'cc' is missing. Install gcc or clang."; exit 1; }

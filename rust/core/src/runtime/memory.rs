@@ -5,8 +5,9 @@
 use std::cell::Cell;
 
 use bytemuck::Zeroable;
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{MemoryRefreshKind, System};
 
+use super::container;
 use crate::{Error, Job, Result, simd};
 
 /// Room that a large allocation must leave, so that the small infallible ones after it succeed.
@@ -18,7 +19,7 @@ const HUGE: usize = 64 << 20;
 
 /// Bytes that this process can still touch: the least of the machine's and the container's.
 pub fn available() -> usize {
-    let Ok(mut system) = System::new() else { return usize::MAX };
+    let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram().with_swap());
     if system.total_memory() == 0 {
         return usize::MAX;
@@ -28,15 +29,7 @@ pub fn available() -> usize {
         true => system.total_memory(),
         false => system.available_memory() + system.free_swap(),
     };
-    let container = sysinfo::get_current_pid().ok().and_then(|pid| {
-        let nothing = ProcessRefreshKind::nothing().without_tasks();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
-        system.process(pid)?.cgroup_limits()
-    });
-    // The page cache counts against a container but is given back on demand, hence `rss`.
-    let limited = container.filter(|limits| limits.total_memory < system.total_memory());
-    let in_container =
-        limited.map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    let in_container = container::memory_left().unwrap_or(u64::MAX);
     usize::try_from(unused.min(in_container)).unwrap_or(usize::MAX)
 }
 
