@@ -57,11 +57,29 @@ class Sink:
     ) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]: ...
 
 @final
+class Definition:
+    @staticmethod
+    def count_kernel(name: str) -> Definition: ...
+    @staticmethod
+    def jensen_tsallis(q: float, weighting: str) -> Definition: ...
+    @staticmethod
+    def js_divergence() -> Definition: ...
+    @staticmethod
+    def bhattacharyya(smoothing: float, posterior: bool) -> Definition: ...
+    @staticmethod
+    def hellinger() -> Definition: ...
+    @staticmethod
+    def heat(t: float) -> Definition: ...
+    @staticmethod
+    def kl_divergence(smoothing: float) -> Definition: ...
+    @staticmethod
+    def fisher(smoothing: float) -> Definition: ...
+
+@final
 class Ngram:
     def __new__(
         cls,
-        name: str,
-        parameter: float,
+        definition: Definition,
         n: tuple[int, int | None],
         decay: float,
         unit: str,

@@ -28,6 +28,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     compression::register(module)?;
     module.add_class::<measure::Index>()?;
     module.add_class::<measure::Measure>()?;
+    module.add_class::<ngram::Definition>()?;
     module.add_class::<ngram::FeatureMap>()?;
     module.add_class::<ngram::Ngram>()?;
     module.add_class::<sink::Sink>()?;

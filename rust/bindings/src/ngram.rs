@@ -1,6 +1,6 @@
 //! The n-gram measures, their feature maps and their explanations.
 
-use gramian_core::measures::ngram::{self as core, Formula, Orders, Weighting};
+use gramian_core::measures::ngram::{self as core, Orders, Weighting};
 use gramian_core::symbols::{Alphabet, Corpus, Symbol};
 use gramian_core::{Kind, memory};
 use numpy::{IntoPyArray, PyArray1};
@@ -20,42 +20,73 @@ pub struct Ngram(core::NgramMeasure);
 #[pyclass(frozen, module = "gramian._core")]
 pub struct FeatureMap(core::FeatureMap);
 
-fn formula(name: &str, parameter: f64) -> PyResult<Formula> {
-    let tsallis = |weighting| Formula::JensenTsallis { q: parameter, weighting };
-    Ok(match name {
-        "intersection" => Formula::Intersection,
-        "spectrum" => Formula::Spectrum,
-        "presence" => Formula::Presence,
-        "tsallis-uniform" => tsallis(Weighting::Uniform),
-        "tsallis-length" => tsallis(Weighting::Length),
-        "tsallis-counts" => tsallis(Weighting::Counts),
-        "js-divergence" => Formula::JsDivergence,
-        "bhattacharyya" => Formula::Bhattacharyya { smoothing: parameter, posterior: false },
-        "bhattacharyya-posterior" => {
-            Formula::Bhattacharyya { smoothing: parameter, posterior: true }
-        }
-        "hellinger" => Formula::Hellinger,
-        "heat" => Formula::Heat { t: parameter },
-        "kl-divergence" => Formula::KlDivergence { smoothing: parameter },
-        "fisher" => Formula::Fisher { smoothing: parameter },
-        _ => return Err(PyValueError::new_err(format!("{name} is not a formula"))),
-    })
+/// A measure at one order. Its parameters have been checked in Python.
+#[pyclass(frozen, module = "gramian._core")]
+pub struct Definition(pub core::Definition);
+
+#[pymethods]
+impl Definition {
+    #[staticmethod]
+    fn count_kernel(name: &str) -> PyResult<Self> {
+        let unknown = || PyValueError::new_err(format!("{name} is not a count kernel"));
+        core::CountKernel::named(name).map(core::Definition::Counts).map(Self).ok_or_else(unknown)
+    }
+
+    #[staticmethod]
+    fn jensen_tsallis(q: f64, weighting: &str) -> PyResult<Self> {
+        let weighting = match weighting {
+            "uniform" => Weighting::Uniform,
+            "length" => Weighting::Length,
+            "counts" => Weighting::Counts,
+            _ => return Err(PyValueError::new_err(format!("{weighting} is not a weighting"))),
+        };
+        Ok(Self(core::Definition::JensenTsallis { q, weighting }))
+    }
+
+    #[staticmethod]
+    fn js_divergence() -> Self {
+        Self(core::Definition::JsDivergence)
+    }
+
+    #[staticmethod]
+    fn bhattacharyya(smoothing: f64, posterior: bool) -> Self {
+        Self(core::Definition::Bhattacharyya { smoothing, posterior })
+    }
+
+    #[staticmethod]
+    fn hellinger() -> Self {
+        Self(core::Definition::Hellinger)
+    }
+
+    #[staticmethod]
+    fn heat(t: f64) -> Self {
+        Self(core::Definition::Heat { t })
+    }
+
+    #[staticmethod]
+    fn kl_divergence(smoothing: f64) -> Self {
+        Self(core::Definition::KlDivergence { smoothing })
+    }
+
+    #[staticmethod]
+    fn fisher(smoothing: f64) -> Self {
+        Self(core::Definition::Fisher { smoothing })
+    }
 }
 
 #[pymethods]
 impl Ngram {
     #[new]
     fn new(
-        name: &str,
-        parameter: f64,
+        definition: &Definition,
         n: (usize, Option<usize>),
         decay: f64,
         unit: &str,
         normalize: bool,
     ) -> PyResult<Self> {
         let orders = Orders { low: n.0, high: n.1.unwrap_or(usize::MAX), decay };
-        let (formula, unit) = (formula(name, parameter)?, unit.parse().map_err(exception)?);
-        core::NgramMeasure::new(formula, orders, unit, normalize).map(Self).map_err(exception)
+        let (definition, unit) = (definition.0, unit.parse().map_err(exception)?);
+        core::NgramMeasure::new(definition, orders, unit, normalize).map(Self).map_err(exception)
     }
 
     fn measure(&self) -> Measure {

@@ -58,15 +58,15 @@ class NgramMeasure(CoreMeasure):
         return True
 
     @abstractmethod
-    def _formula(self) -> tuple[str, float]:
-        """Check the formula's own parameters; return its name in the core and its number."""
+    def _at_one_order(self) -> _core.Definition:
+        """The measure at one order, after checking its own parameters."""
 
     def _normalizes(self) -> bool:
         return False
 
     def _ngram(self) -> _core.Ngram:
         return _core.Ngram(
-            *self._formula(),
+            self._at_one_order(),
             check_orders(self.n),
             checks.positive("decay", self.decay),
             checks.choice("unit", self.unit, UNITS),

@@ -99,8 +99,8 @@ class Intersection(CountKernel):
            [ 1., 11.]])
     """
 
-    def _formula(self) -> tuple[str, float]:
-        return "intersection", 0.0
+    def _at_one_order(self) -> _core.Definition:
+        return _core.Definition.count_kernel("intersection")
 
     def _names(self, ngrams: list[Any], levels: list[int]) -> list[Any]:
         return [
@@ -131,8 +131,8 @@ class Spectrum(CountKernel):
     3.875
     """
 
-    def _formula(self) -> tuple[str, float]:
-        return "spectrum", 0.0
+    def _at_one_order(self) -> _core.Definition:
+        return _core.Definition.count_kernel("spectrum")
 
 
 @public
@@ -151,5 +151,5 @@ class Presence(CountKernel):
     2.0
     """
 
-    def _formula(self) -> tuple[str, float]:
-        return "presence", 0.0
+    def _at_one_order(self) -> _core.Definition:
+        return _core.Definition.count_kernel("presence")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from gramian import _core
 from gramian._measures.ngram.base import NgramKernel, NgramSum, check_smoothing
 from gramian._runtime import checks
 from gramian._runtime.naming import public
@@ -10,8 +11,9 @@ from gramian._runtime.naming import public
 Weighting: TypeAlias = Literal["uniform", "length", "counts"]
 
 
-def _tsallis(weighting: Weighting) -> str:
-    return "tsallis-" + checks.choice("weighting", weighting, ("uniform", "length", "counts"))
+def _tsallis(q: float, weighting: Weighting) -> _core.Definition:
+    checked = checks.choice("weighting", weighting, ("uniform", "length", "counts"))
+    return _core.Definition.jensen_tsallis(q, checked)
 
 
 @public
@@ -39,8 +41,8 @@ class JensenShannon(NgramSum):
 
     weighting: Weighting = "uniform"
 
-    def _formula(self) -> tuple[str, float]:
-        return _tsallis(self.weighting), 1.0
+    def _at_one_order(self) -> _core.Definition:
+        return _tsallis(1.0, self.weighting)
 
 
 @public
@@ -68,13 +70,13 @@ class JensenTsallis(NgramSum):
     q: float = 1.0
     weighting: Weighting = "uniform"
 
-    def _formula(self) -> tuple[str, float]:
+    def _at_one_order(self) -> _core.Definition:
         q = checks.number("q", self.q)
         if not 0 <= q <= 2:
             raise ValueError(
                 f"q={self.q!r} must be from 0 to 2, where the kernel is positive semi-definite."
             )
-        return _tsallis(self.weighting), q
+        return _tsallis(q, self.weighting)
 
 
 @public
@@ -109,11 +111,10 @@ class Bhattacharyya(NgramSum):
     def _learns(self) -> bool:
         return self.smoothing > 0
 
-    def _formula(self) -> tuple[str, float]:
-        if checks.flag("posterior", self.posterior):
-            why = "posterior=True needs a prior"
-            return "bhattacharyya-posterior", check_smoothing(self.smoothing, why)
-        return "bhattacharyya", check_smoothing(self.smoothing, None)
+    def _at_one_order(self) -> _core.Definition:
+        posterior = checks.flag("posterior", self.posterior)
+        why = "posterior=True needs a prior" if posterior else None
+        return _core.Definition.bhattacharyya(check_smoothing(self.smoothing, why), posterior)
 
 
 @public
@@ -144,8 +145,8 @@ class Heat(NgramKernel):
     def is_psd(self) -> bool:
         return False
 
-    def _formula(self) -> tuple[str, float]:
-        return "heat", checks.positive("t", self.t)
+    def _at_one_order(self) -> _core.Definition:
+        return _core.Definition.heat(checks.positive("t", self.t))
 
 
 @public
@@ -178,5 +179,6 @@ class Fisher(NgramSum):
     def _learns(self) -> bool:
         return True
 
-    def _formula(self) -> tuple[str, float]:
-        return "fisher", check_smoothing(self.smoothing, "an unseen n-gram would divide by 0")
+    def _at_one_order(self) -> _core.Definition:
+        why = "an unseen n-gram would divide by 0"
+        return _core.Definition.fisher(check_smoothing(self.smoothing, why))

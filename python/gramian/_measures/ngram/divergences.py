@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from gramian import _core
 from gramian._measures.ngram.base import NgramDivergence, Orders, check_smoothing
 from gramian._runtime.naming import public
 
@@ -32,8 +33,8 @@ class JSDivergence(NgramDivergence):
     def _is_negative_type(self) -> bool:
         return True
 
-    def _formula(self) -> tuple[str, float]:
-        return "js-divergence", 0.0
+    def _at_one_order(self) -> _core.Definition:
+        return _core.Definition.js_divergence()
 
 
 @public
@@ -62,8 +63,8 @@ class Hellinger(NgramDivergence):
     def _is_negative_type(self) -> bool:
         return True
 
-    def _formula(self) -> tuple[str, float]:
-        return "hellinger", 0.0
+    def _at_one_order(self) -> _core.Definition:
+        return _core.Definition.hellinger()
 
 
 @public
@@ -99,6 +100,6 @@ class KLDivergence(NgramDivergence):
     def _learns(self) -> bool:
         return True
 
-    def _formula(self) -> tuple[str, float]:
+    def _at_one_order(self) -> _core.Definition:
         why = "an n-gram that the column lacks would make the divergence infinite"
-        return "kl-divergence", check_smoothing(self.smoothing, why)
+        return _core.Definition.kl_divergence(check_smoothing(self.smoothing, why))

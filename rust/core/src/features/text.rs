@@ -118,11 +118,12 @@ impl Text {
 
     /// The length of the longest stretch, and so the largest n that finds anything.
     pub fn longest(&self) -> usize {
-        (0..self.len())
-            .flat_map(|string| self.stretches(string))
-            .map(|s| s.len())
-            .max()
-            .unwrap_or(0)
+        (0..self.len()).map(|string| self.longest_in(string)).max().unwrap_or(0)
+    }
+
+    /// The same within one string.
+    pub fn longest_in(&self, string: usize) -> usize {
+        self.stretches(string).map(|stretch| stretch.len()).max().unwrap_or(0)
     }
 
     /// How many n-grams one string has, counting repeats.

@@ -18,7 +18,7 @@ pub struct Layout {
     /// Each string's scale, for [`Term::Entropy`].
     pub scales: Vec<Scale>,
     pub places: Vec<Place>,
-    postings: Vec<Entry>,
+    postings: Sparse,
     frequent: Vec<Frequent>,
     rests: Vec<Entry>,
     /// Tile after tile, each with the same `bit_columns`.
@@ -207,7 +207,7 @@ impl Layout {
         let class_masses = class_masses(&term, &scales, costs.most_classes as u32, padded)?;
         Ok(Self {
             hits: chosen.iter().map(|(.., hits)| hits).sum(),
-            postings: postings.entries,
+            postings,
             bit_columns: total.bit_columns,
             term,
             costs,
@@ -223,13 +223,19 @@ impl Layout {
         })
     }
 
+    /// The strings of each feature, in ascending order.
+    #[allow(dead_code)]
+    pub fn postings(&self, _job: &Job) -> Result<&Sparse> {
+        Ok(&self.postings)
+    }
+
     #[inline(always)]
     pub fn list(&self, place: Place) -> &[Entry] {
         let start = match place.stored {
             Stored::List => place.address as usize,
             _ => self.frequent[(place.address >> 32) as usize].start,
         };
-        &self.postings[start..][..place.len as usize]
+        &self.postings.entries[start..][..place.len as usize]
     }
 
     /// What the bit columns of a feature leave out.

@@ -117,7 +117,7 @@ impl Gram<'_> {
     /// Whether every sum is of integers, and so the same in any order.
     fn is_exact(&self) -> bool {
         self.parts.iter().all(|(layout, rows)| {
-            matches!((&layout.term, rows.weights), (Term::Min | Term::Product, Weights::One))
+            layout.term.integer().is_some() && matches!(rows.weights, Weights::One)
         })
     }
 }

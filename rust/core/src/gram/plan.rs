@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Rows;
 use super::bits::{EMPTY, STEP};
 use super::layout::{Layout, Place, Stored};
-use super::term::{Scale, Term};
+use super::term::Scale;
 use super::tiers::Coding;
 use crate::sparse::{Entry, GRAIN};
 use crate::{Error, Job, Result, memory, simd};
@@ -160,7 +160,7 @@ impl<'a> Plans<'a> {
             self.plan_candidates(layout, &candidates)?;
             self.candidates[index] = candidates;
         }
-        if let Term::Entropy(_) = layout.term {
+        if layout.term.is_batched() {
             // Lists are evaluated in batches that share the row's count.
             self.lists[starts.2..].sort_by_key(|visit| visit.count);
         }

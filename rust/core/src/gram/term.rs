@@ -16,7 +16,46 @@ pub enum Term {
     Entropy(Entropy),
 }
 
+/// A term whose values are whole numbers, so that its sums are the same in any order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IntegerTerm {
+    Min,
+    Product,
+}
+
+impl IntegerTerm {
+    #[inline(always)]
+    pub fn of(self, a: u32, b: u32) -> u64 {
+        match self {
+            Self::Min => a.min(b).into(),
+            Self::Product => u64::from(a) * u64::from(b),
+        }
+    }
+}
+
 impl Term {
+    pub fn integer(&self) -> Option<IntegerTerm> {
+        match self {
+            Self::Min => Some(IntegerTerm::Min),
+            Self::Product => Some(IntegerTerm::Product),
+            _ => None,
+        }
+    }
+
+    /// Whether lists are evaluated in batches that share the row's count, and so want sorting by it.
+    pub fn is_batched(&self) -> bool {
+        matches!(self, Self::Entropy(_))
+    }
+
+    /// A column's factor in a term that is a product.
+    #[inline(always)]
+    pub fn coordinate(&self, count: u32) -> f64 {
+        match self {
+            Self::Separable { column, .. } => column.at(count),
+            _ => count.into(),
+        }
+    }
+
     /// The term of a row's count `a` and a column's count `b`.
     #[inline]
     pub fn of(&self, a: u32, row: &Scale, b: u32, column: &Scale) -> f64 {

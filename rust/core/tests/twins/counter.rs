@@ -1,4 +1,4 @@
-use gramian_core::measures::ngram::{FeatureMap, Formula, NgramMeasure, Orders};
+use gramian_core::measures::ngram::{Definition, FeatureMap, NgramMeasure, Orders};
 use gramian_core::symbols::Symbol;
 
 use super::{Choices, naive, packed};
@@ -9,8 +9,12 @@ pub fn check(bytes: &[u8]) {
     let n = choices.pick(&[1, 2, 3, 12, 13, 16, 17, 21, 22, 32, 33, 64, 65, 129]);
     let (unit, job, strings) = (choices.unit(), choices.job(), choices.strings(600));
     let fitted = &strings[1..];
-    let measure =
-        NgramMeasure::new(Formula::Spectrum, Orders { low: n, high: n, decay: 1.0 }, unit, false);
+    let measure = NgramMeasure::new(
+        Definition::SPECTRUM,
+        Orders { low: n, high: n, decay: 1.0 },
+        unit,
+        false,
+    );
     let map = FeatureMap::new(&measure.unwrap(), &packed(fitted), &job).unwrap();
 
     let (names, _) = map.names(&job).unwrap();

@@ -1,5 +1,5 @@
 use gramian_core::Measure;
-use gramian_core::measures::ngram::{Formula, NgramMeasure, Orders, Weighting};
+use gramian_core::measures::ngram::{Definition, NgramMeasure, Orders, Weighting};
 use gramian_core::sink::{Keep, Selection};
 use gramian_core::symbols::Unit;
 
@@ -8,13 +8,13 @@ use super::{Choices, assert_close, matrix, naive, packed};
 /// Matrices whose columns repeat a few strings, so that every tier is reached from a short input.
 pub fn check(bytes: &[u8]) {
     let mut choices = Choices(bytes);
-    let formula = choices.pick(&[
-        Formula::Intersection,
-        Formula::Spectrum,
-        Formula::Presence,
-        Formula::JensenTsallis { q: 1.0, weighting: Weighting::Uniform },
-        Formula::JensenTsallis { q: 1.0, weighting: Weighting::Counts },
-        Formula::Bhattacharyya { smoothing: 0.0, posterior: false },
+    let definition = choices.pick(&[
+        Definition::INTERSECTION,
+        Definition::SPECTRUM,
+        Definition::PRESENCE,
+        Definition::JensenTsallis { q: 1.0, weighting: Weighting::Uniform },
+        Definition::JensenTsallis { q: 1.0, weighting: Weighting::Counts },
+        Definition::Bhattacharyya { smoothing: 0.0, posterior: false },
     ]);
     let low = choices.pick(&[1, 2, 3, 6]);
     let orders =
@@ -29,10 +29,10 @@ pub fn check(bytes: &[u8]) {
 
     let profiles: Vec<_> = strings.iter().map(|s| naive::profile(s, orders, Unit::Char)).collect();
     let row_of = |s: &Vec<_>| {
-        profiles.iter().map(|t| naive::kernel(formula, orders, s, t)).collect::<Vec<_>>()
+        profiles.iter().map(|t| naive::kernel(definition, orders, s, t)).collect::<Vec<_>>()
     };
     let expected: Vec<_> = profiles.iter().map(row_of).collect();
-    let measure = NgramMeasure::new(formula, orders, Unit::Char, false).unwrap();
+    let measure = NgramMeasure::new(definition, orders, Unit::Char, false).unwrap();
     let (square, cells) =
         (matrix(&measure, None, &columns, &job), matrix(&measure, Some(strings), &columns, &job));
     let rows = square.chunks(width).zip(picks.iter().copied()).chain(cells.chunks(width).zip(0..));

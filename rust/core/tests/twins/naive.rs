@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use gramian_core::measures::ngram::{Formula, Orders, Weighting};
+use gramian_core::measures::ngram::{Definition, Orders, Overlap, Weighting};
 use gramian_core::symbols::Unit;
 
 /// N-grams, each a list of symbols written as bytes, with their counts.
@@ -35,16 +35,21 @@ pub fn profile(string: &str, orders: Orders, unit: Unit) -> Vec<Counts> {
     counts.take_while(|counts| !counts.is_empty()).collect()
 }
 
-pub fn kernel(formula: Formula, orders: Orders, s: &[Counts], t: &[Counts]) -> f64 {
+pub fn kernel(definition: Definition, orders: Orders, s: &[Counts], t: &[Counts]) -> f64 {
     let at_order = |s: &Counts, t: &Counts| -> f64 {
         let (total_s, total_t): (f64, f64) = (s.values().sum(), t.values().sum());
         let entropy = |x: f64, y: f64| (x + y) * (x + y).ln() - x * x.ln() - y * y.ln();
-        let term = |(a, b): (f64, f64)| match formula {
-            Formula::Intersection => a.min(b),
-            Formula::Spectrum => a * b,
-            Formula::Presence => 1.0,
-            Formula::Bhattacharyya { .. } => (a / total_s * b / total_t).sqrt(),
-            Formula::JensenTsallis { weighting: Weighting::Counts, .. } => entropy(a, b),
+        let term = |(a, b): (f64, f64)| match definition {
+            Definition::Counts(kernel) => {
+                let (a, b) = (a.min(kernel.cap.into()), b.min(kernel.cap.into()));
+                match kernel.overlap {
+                    Overlap::Min => a.min(b),
+                    Overlap::Product => a * b,
+                    Overlap::ProductOf(function) => function(a) * function(b),
+                }
+            }
+            Definition::Bhattacharyya { .. } => (a / total_s * b / total_t).sqrt(),
+            Definition::JensenTsallis { weighting: Weighting::Counts, .. } => entropy(a, b),
             _ => entropy(a / total_s / 2.0, b / total_t / 2.0),
         };
         s.iter().filter_map(|(ngram, &a)| Some((a, *t.get(ngram)?))).map(term).sum()

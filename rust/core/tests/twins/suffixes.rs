@@ -1,5 +1,5 @@
 use gramian_core::Measure;
-use gramian_core::measures::ngram::{Formula, NgramMeasure, Orders};
+use gramian_core::measures::ngram::{Definition, NgramMeasure, Orders};
 use gramian_core::suffix::SuffixArray;
 use gramian_core::symbols::Corpus;
 
@@ -8,7 +8,8 @@ use super::{Choices, assert_close, matrix, naive, packed};
 /// The suffix array with its LCP, and the all-substrings kernels on the suffix tree.
 pub fn check(bytes: &[u8]) {
     let mut choices = Choices(bytes);
-    let formula = choices.pick(&[Formula::Intersection, Formula::Spectrum, Formula::Presence]);
+    let definition =
+        choices.pick(&[Definition::INTERSECTION, Definition::SPECTRUM, Definition::PRESENCE]);
     let (low, high) = (choices.pick(&[1, 2, 5]), choices.pick(&[usize::MAX, 16]));
     let orders = Orders { low, high, decay: choices.pick(&[1.0, 0.7]) };
     let (unit, job, strings) = (choices.unit(), choices.job(), choices.strings(70));
@@ -35,9 +36,10 @@ pub fn check(bytes: &[u8]) {
     }
 
     let profiles: Vec<_> = strings.iter().map(|s| naive::profile(s, orders, unit)).collect();
-    let expected = |s: usize, t: usize| naive::kernel(formula, orders, &profiles[s], &profiles[t]);
+    let expected =
+        |s: usize, t: usize| naive::kernel(definition, orders, &profiles[s], &profiles[t]);
     let (measure, width) =
-        (NgramMeasure::new(formula, orders, unit, false).unwrap(), strings.len() - 1);
+        (NgramMeasure::new(definition, orders, unit, false).unwrap(), strings.len() - 1);
     for (cell, found) in matrix(&measure, None, &strings[1..], &job).into_iter().enumerate() {
         assert_close(found, expected(1 + cell / width, 1 + cell % width));
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::profile::{Part, Profile};
-use super::{Formula, NgramMeasure};
+use super::{Definition, NgramMeasure};
 use crate::features::count::{Tally, Vocabulary, assemble, count, count_known};
-use crate::features::substrings::{self, Substrings};
+use crate::features::substrings::{self, Lengths, Substrings};
 use crate::features::text::Text;
 use crate::gram::Weights;
 use crate::sparse::{GRAIN, Sparse};
@@ -31,10 +31,12 @@ pub struct Lexicon {
     weights: Vec<Arc<Weights>>,
 }
 
-fn uses_tree(measure: &NgramMeasure, text: &Text) -> bool {
-    measure.recipe.formula.is_count_kernel()
-        && measure.orders.high - measure.orders.low >= MOST_HASHED_ORDERS
-        && measure.orders.up_to(text.longest()).count() > MOST_HASHED_ORDERS
+/// The orders for a suffix tree, if that is the way to count them.
+fn for_tree(measure: &NgramMeasure, text: &Text) -> Option<Lengths> {
+    measure.lengths().filter(|_| {
+        measure.orders.high - measure.orders.low >= MOST_HASHED_ORDERS
+            && measure.orders.up_to(text.longest()).count() > MOST_HASHED_ORDERS
+    })
 }
 
 /// The value of each string with itself, before normalising.
@@ -44,9 +46,9 @@ pub fn own_values(
     alphabet: Alphabet,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    match uses_tree(measure, text) {
-        true => substrings::own_values(&measure.lengths(), text, job),
-        false => Ok(Lexicon::learn(measure, text, alphabet, job)?.1.own_values),
+    match for_tree(measure, text) {
+        Some(lengths) => substrings::own_values(&lengths, text, job),
+        None => Ok(Lexicon::learn(measure, text, alphabet, job)?.1.own_values),
     }
 }
 
@@ -57,12 +59,12 @@ impl Dictionary {
         alphabet: Alphabet,
         job: &Job,
     ) -> Result<(Self, Profile)> {
-        if !uses_tree(measure, text) {
+        let Some(lengths) = for_tree(measure, text) else {
             let (lexicon, profile) = Lexicon::learn(measure, text, alphabet, job)?;
             return Ok((Self::Hashed(Arc::new(lexicon)), profile));
-        }
-        let own_values = substrings::own_values(&measure.lengths(), text, job)?;
-        let (tree, counts, weights) = Substrings::new(&measure.lengths(), text, job)?;
+        };
+        let own_values = substrings::own_values(&lengths, text, job)?;
+        let (tree, counts, weights) = Substrings::new(&lengths, text, job)?;
         let part = Part::new(measure, measure.orders.low, counts, Arc::new(weights), None, job)?;
         Ok((Self::Tree(alphabet, Box::new(tree)), Profile { parts: vec![part], own_values }))
     }
@@ -87,14 +89,14 @@ impl Dictionary {
             }
             Self::Tree(own, tree) => {
                 let (counts, weights) = tree.read(
-                    &measure.lengths(),
+                    &measure.lengths().expect("this measure made the tree"),
                     &text.recoded(alphabet, own, strings, job)?,
                     job,
                 )?;
                 vec![Part::new(measure, measure.orders.low, counts, Arc::new(weights), None, job)?]
             }
         };
-        if measure.recipe.formula.prior().is_some() {
+        if measure.recipe.definition.prior().is_some() {
             return Profile::new(&measure.recipe, parts, job);
         }
         // These count the n-grams that the columns lack, too.
@@ -113,8 +115,8 @@ impl Lexicon {
         alphabet: Alphabet,
         job: &Job,
     ) -> Result<(Self, Profile)> {
-        let (formula, orders) = (measure.recipe.formula, measure.orders);
-        let range = match formula.is_count_kernel() && orders.low < orders.high {
+        let (definition, orders) = (measure.recipe.definition, measure.orders);
+        let range = match definition.is_count_kernel() && orders.low < orders.high {
             true => orders.up_to(text.longest()),
             false => orders.low..=orders.high,
         };
@@ -123,11 +125,14 @@ impl Lexicon {
         let (vocabularies, tallies): (Vec<_>, _) =
             range.map(|n| count(text, n, job)).collect::<Result<_>>()?;
         let weights = |_, counts: &Sparse| {
-            Ok(Arc::new(match formula {
-                Formula::Fisher { smoothing } => {
+            Ok(Arc::new(match definition {
+                Definition::Fisher { smoothing } => {
                     Weights::ByFeature(inverse_frequencies(counts, smoothing, job)?)
                 }
-                _ if formula.is_count_kernel() && orders.decay != 1.0 && vocabularies.len() > 1 => {
+                _ if definition.is_count_kernel()
+                    && orders.decay != 1.0
+                    && vocabularies.len() > 1 =>
+                {
                     let mut weights = memory::with_capacity(counts.width)?;
                     for (n, vocabulary) in (orders.low..).zip(&vocabularies) {
                         weights.resize(weights.len() + vocabulary.len(), orders.relative_weight(n));
@@ -164,17 +169,17 @@ fn parts(
     weights: impl Fn(usize, &Sparse) -> Result<Arc<Weights>>,
     job: &Job,
 ) -> Result<Vec<Part>> {
-    let (formula, low) = (measure.recipe.formula, measure.orders.low);
+    let (definition, low) = (measure.recipe.definition, measure.orders.low);
     job.begin("collecting counts", 0);
-    if formula.is_count_kernel() {
-        let counts = assemble(tallies, formula.count_cap(), None, job)?;
+    if definition.is_count_kernel() {
+        let counts = assemble(tallies, definition.count_cap(), None, job)?;
         let weights = weights(0, &counts)?;
         return Ok(vec![Part::new(measure, low, counts, weights, None, job)?]);
     }
     let part = |(part, tally)| {
         let totals =
             memory::collect((0..text.len()).map(|string| text.windows(string, low + part)))?;
-        let counts = assemble(vec![tally], u32::MAX, formula.prior().map(|_| &totals[..]), job)?;
+        let counts = assemble(vec![tally], u32::MAX, definition.prior().map(|_| &totals[..]), job)?;
         let weights = weights(part, &counts)?;
         Part::new(measure, low + part, counts, weights, Some(&totals), job)
     };

@@ -3,9 +3,8 @@
 use super::dictionary::{Dictionary, Lexicon, own_values};
 use super::feature_map::{Speller, check_spelled};
 use super::profile::Part;
-use super::{Formula, NgramMeasure, inverse_norm};
+use super::{Definition, NgramMeasure, inverse_norm};
 use crate::features::count::{assemble, count, count_known};
-use crate::gram::Term;
 use crate::sparse::GRAIN;
 use crate::symbols::Corpus;
 use crate::{Error, Job, Result, Strings, memory};
@@ -27,11 +26,15 @@ impl NgramMeasure {
         fitted: &Strings,
         job: &Job,
     ) -> Result<Explanation> {
-        match self.recipe.formula {
-            formula if formula.is_divergence() || matches!(formula, Formula::Heat { .. }) => Err(
-                Error::Invalid("only a kernel that is a sum over n-grams can be explained".into()),
-            ),
-            formula if formula.prior().is_some() => {
+        match self.recipe.definition {
+            definition
+                if definition.is_divergence() || matches!(definition, Definition::Heat { .. }) =>
+            {
+                Err(Error::Invalid(
+                    "only a kernel that is a sum over n-grams can be explained".into(),
+                ))
+            }
+            definition if definition.prior().is_some() => {
                 self.explain_cells(string, columns, weights, fitted, job)
             }
             _ => self.explain_shared(string, columns, weights, job),
@@ -61,7 +64,7 @@ impl NgramMeasure {
         weights: &[f64],
         job: &Job,
     ) -> Result<Explanation> {
-        let (recipe, cap) = (&self.recipe, self.recipe.formula.count_cap());
+        let (recipe, cap) = (&self.recipe, self.recipe.definition.count_cap());
         let ((text, alphabet), (others, other_alphabet)) =
             (self.text(string, job)?, self.text(columns, job)?);
         let mut known = others.recoded(&other_alphabet, &alphabet, columns, job)?;
@@ -88,7 +91,7 @@ impl NgramMeasure {
                 .for_each(|e| own[e.index as usize] = e.count);
             let counts = assemble(vec![count_known(&known, n, &vocabulary, job)?], cap, None, job)?;
             let describe = |total: usize| {
-                (recipe.sides(total as f64, &[], 0.0).0, recipe.term.scale(total as f64))
+                (recipe.rule.sides(total as f64, &[], 0.0).0, recipe.term.scale(total as f64))
             };
             let (side, scale) = describe(text.windows(0, n));
             let mut sums = memory::filled(vocabulary.len(), None)?;
@@ -167,20 +170,16 @@ impl NgramMeasure {
             all_weights += if side.total > 0.0 { *weight } else { 0.0 };
             for entries in part.counts.list(string).chunks(GRAIN) {
                 for entry in entries {
-                    sums[entry.index as usize] += weight
-                        * side.factor
-                        * match &self.recipe.term {
-                            Term::Separable { column: gain, .. } => gain.at(entry.count),
-                            _ => entry.count.into(),
-                        };
+                    sums[entry.index as usize] +=
+                        weight * side.factor * self.recipe.term.coordinate(entry.count);
                 }
                 job.check()?;
             }
         }
         for (cell, sum) in (0..).zip(&mut sums) {
-            *sum += match self.recipe.formula {
-                Formula::Fisher { .. } => -all_weights / part.weights.of(0, cell),
-                formula => all_factors * formula.root()(formula.prior().unwrap_or(0.0)),
+            *sum += match self.recipe.definition {
+                Definition::Fisher { .. } => -all_weights / part.weights.of(0, cell),
+                _ => all_factors * self.recipe.rule.floor(),
             };
         }
         Ok(sums)

@@ -1,6 +1,6 @@
 //! The explicit feature map of a count kernel over the vocabulary of some strings.
 
-use super::{Formula, NgramMeasure, dictionary, inverse_norm};
+use super::{CountKernel, NgramMeasure, dictionary, inverse_norm};
 use crate::features::count::{Vocabulary, assemble, count, count_known};
 use crate::sparse::GRAIN;
 use crate::symbols::{Alphabet, Codes, Corpus, offsets_of};
@@ -51,8 +51,9 @@ impl FeatureMap {
             let base = columns.len();
             memory::reserve(&mut columns, vocabulary.len())?;
             columns.resize(base + vocabulary.len(), Columns { first: 0, levels: 1, order });
-            if measure.recipe.formula == Formula::Intersection {
-                for entries in assemble(vec![tally], u32::MAX, None, job)?.entries.chunks(GRAIN) {
+            if is_unary(measure) {
+                let cap = measure.recipe.definition.count_cap();
+                for entries in assemble(vec![tally], cap, None, job)?.entries.chunks(GRAIN) {
                     for entry in entries {
                         let levels = &mut columns[base + entry.index as usize].levels;
                         *levels = entry.count.max(*levels);
@@ -99,7 +100,7 @@ impl FeatureMap {
         let tallies = orders.clone().map(|(n, vocabulary)| count_known(&known, n, vocabulary, job));
         let counts = assemble(
             tallies.collect::<Result<_>>()?,
-            measure.recipe.formula.count_cap(),
+            measure.recipe.definition.count_cap(),
             None,
             job,
         )?;
@@ -109,7 +110,7 @@ impl FeatureMap {
             false => memory::filled(text.len(), 1.0)?,
         };
 
-        let unary = measure.recipe.formula == Formula::Intersection;
+        let unary = is_unary(measure);
         let length = |string| {
             let levels = counts
                 .list(string)
@@ -137,7 +138,8 @@ impl FeatureMap {
                     let unit = roots[order as usize] * inverse_norm(own_values[string]);
                     for (level, (column, value)) in (0..levels.min(count)).zip(&mut cells) {
                         *column = first as i64 + i64::from(level);
-                        *value = if unary { unit } else { unit * f64::from(count) };
+                        *value =
+                            if unary { unit } else { unit * measure.recipe.term.coordinate(count) };
                     }
                 }
             }
@@ -145,6 +147,10 @@ impl FeatureMap {
         })?;
         Ok(Features { offsets, columns, values })
     }
+}
+
+fn is_unary(measure: &NgramMeasure) -> bool {
+    measure.recipe.definition.count_kernel().is_some_and(CountKernel::is_unary)
 }
 
 pub(super) fn check_spelled(symbols: usize, measure: &NgramMeasure) -> Result<()> {

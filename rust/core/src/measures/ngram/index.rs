@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::dictionary::Dictionary;
-use super::formula::Sides;
 use super::profile::{Part, Profile};
-use super::{Formula, NgramMeasure, cosine, inverse_norm};
+use super::recipe::Sides;
+use super::{Definition, NgramMeasure, cosine, inverse_norm};
 use crate::gram::{Finish, Gram, Layout, Prune};
 use crate::sink::Sink;
 use crate::{Index, Job, Result, Strings, memory, simd};
@@ -38,7 +38,7 @@ impl NgramIndex {
 
 impl Columns {
     pub fn new(measure: NgramMeasure, profile: Profile, job: &Job) -> Result<Self> {
-        let groupable = !matches!(measure.recipe.formula, Formula::Fisher { .. });
+        let groupable = !matches!(measure.recipe.definition, Definition::Fisher { .. });
         let (mut layouts, mut sides) = (Vec::new(), Vec::new());
         for part in &profile.parts {
             let (term, scales) =
@@ -57,9 +57,9 @@ impl Columns {
             Finisher { index: self, rows, inverse_norms: inverse_norms(&self.measure, rows)? };
         let parts =
             self.layouts.iter().zip(&rows.parts).map(|(layout, part)| (layout, part.rows()));
-        let formula = self.measure.recipe.formula;
-        let symmetric = formula.is_symmetric();
-        let prune = formula.prior().is_none().then_some(&finish as &dyn Prune);
+        let definition = self.measure.recipe.definition;
+        let symmetric = definition.is_symmetric();
+        let prune = definition.prior().is_none().then_some(&finish as &dyn Prune);
         Gram { parts: parts.collect(), finish: &finish, square, symmetric, prune }.fill(sink, job)
     }
 }
@@ -71,6 +71,7 @@ impl Index for NgramIndex {
             return Ok(());
         }
         let (text, alphabet) = self.columns.measure.text(rows, job)?;
+        self.columns.measure.warn_of_short_strings(&text, rows, job);
         let profile = self.dictionary.read(&self.columns.measure, &text, &alphabet, rows, job)?;
         drop(text);
         self.columns.fill(Some(&profile), sink, job)
@@ -84,7 +85,7 @@ impl Index for NgramIndex {
     }
 
     fn learned_state(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
-        match (&self.dictionary, self.columns.measure.recipe.formula.prior()) {
+        match (&self.dictionary, self.columns.measure.recipe.definition.prior()) {
             (Dictionary::Hashed(lexicon), Some(_)) => lexicon.to_bytes().map(Some),
             _ => Ok(None),
         }
@@ -100,7 +101,13 @@ pub struct Finisher<'a> {
 impl Finish for Finisher<'_> {
     fn part(&self, part: usize, row: usize, columns: Range<usize>, sums: &mut [f64]) {
         let (recipe, rows) = (&self.index.measure.recipe, &self.rows.parts[part]);
-        recipe.finish(rows.weight, rows.sides[row].0, &self.index.sides[part], columns.start, sums);
+        recipe.rule.finish(
+            rows.weight,
+            rows.sides[row].0,
+            &self.index.sides[part],
+            columns.start,
+            sums,
+        );
     }
 
     fn whole(&self, row: usize, columns: Range<usize>, values: &mut [f64]) {
@@ -123,7 +130,7 @@ impl Finish for Finisher<'_> {
         let share = |((rows, columns), sum): ((&Part, &Part), f64)| {
             recipe.value(rows.weight, rows.sides[row].0, columns.sides[column].1, sum)
         };
-        let value = match recipe.formula.is_count_kernel() {
+        let value = match recipe.definition.is_count_kernel() {
             true => self.rows.parts[0].weight * sums.sum::<f64>(),
             false => {
                 self.rows.parts.iter().zip(&self.index.profile.parts).zip(sums).map(share).sum()

@@ -1,40 +1,43 @@
 //! Measures on n-gram counts: from strings to features, and from the Gram engine's sums to values.
 
+mod definition;
 mod dictionary;
 mod explain;
 mod feature_map;
-mod formula;
+mod formulas;
 mod histograms;
 mod index;
 mod profile;
 mod pruning;
+mod recipe;
 
 pub use crate::features::Orders;
+pub use definition::{CountKernel, Definition, Overlap, Weighting};
 pub use explain::Explanation;
 pub use feature_map::{FeatureMap, Features};
-pub use formula::{Formula, Weighting};
-pub(crate) use histograms::HistogramIndex;
+#[allow(unused_imports)]
+pub(crate) use histograms::{Counted, HistogramIndex};
 
 use std::sync::Arc;
 
-use crate::features::substrings::{Growth, Lengths};
+use crate::features::substrings::Lengths;
 use crate::features::text::Text;
 use crate::symbols::{Alphabet, Corpus, Unit};
 use crate::{Error, Index, Job, Kind, Measure, Result, Strings};
 use dictionary::{Dictionary, Lexicon};
-use formula::Recipe;
 use profile::Profile;
+use recipe::Recipe;
 
 /// The widest range of n for a measure on distributions, each order of which is a matrix of its own.
 pub const MAX_DISTRIBUTION_ORDERS: usize = 256;
 
-/// A formula, summed over a range of n.
+/// A measure at one order, summed over a range of n.
 ///
 /// ```
-/// use gramian_core::measures::ngram::{Formula, NgramMeasure, Orders};
+/// use gramian_core::measures::ngram::{Definition, NgramMeasure, Orders};
 /// use gramian_core::{Job, Measure, Strings, symbols::Unit};
 /// let orders = Orders { low: 2, high: 2, decay: 1.0 };
-/// let kernel = NgramMeasure::new(Formula::Intersection, orders, Unit::Char, false)?;
+/// let kernel = NgramMeasure::new(Definition::INTERSECTION, orders, Unit::Char, false)?;
 /// let names = Strings::from_texts(["lenny leonard", "hans moleman"])?;
 /// assert_eq!(kernel.pair(&names, &Job::default())?, 1.0); // "le"
 /// # Ok::<(), gramian_core::Error>(())
@@ -50,17 +53,28 @@ pub struct NgramMeasure {
 }
 
 impl NgramMeasure {
-    pub fn new(formula: Formula, orders: Orders, unit: Unit, normalize: bool) -> Result<Self> {
+    pub fn new(
+        definition: Definition,
+        orders: Orders,
+        unit: Unit,
+        normalize: bool,
+    ) -> Result<Self> {
         if orders.low == 0 || orders.low > orders.high {
             return Err(Error::Invalid(format!("n={orders} must have 1 <= low <= high.")));
         }
-        if !formula.is_count_kernel() && orders.high - orders.low >= MAX_DISTRIBUTION_ORDERS {
+        if !definition.is_count_kernel() && orders.high - orders.low >= MAX_DISTRIBUTION_ORDERS {
             return Err(Error::Invalid(format!(
                 "n={orders} spans more than {MAX_DISTRIBUTION_ORDERS} orders, which only \
                  Intersection, Spectrum and Presence can take. Narrow the range."
             )));
         }
-        Ok(Self { recipe: Recipe::new(formula), orders, unit, normalize, learned: None })
+        Ok(Self { recipe: definition.recipe(), orders, unit, normalize, learned: None })
+    }
+
+    /// A measure for counts that were made elsewhere, which never sees a string.
+    pub fn on_counts(definition: Definition, normalize: bool) -> Self {
+        let orders = Orders { low: 1, high: 1, decay: 1.0 };
+        Self { recipe: definition.recipe(), orders, unit: Unit::Char, normalize, learned: None }
     }
 
     fn text(&self, strings: &Strings, job: &Job) -> Result<(Text, Alphabet)> {
@@ -70,7 +84,7 @@ impl NgramMeasure {
     /// Strings as the columns see them: in their own features, or in those that were learned.
     fn columns(&self, strings: &Strings, job: &Job) -> Result<(Dictionary, Profile)> {
         let (text, alphabet) = self.text(strings, job)?;
-        self.warn_if_too_short(&text, strings, job);
+        self.warn_of_columns(&text, strings, job);
         match &self.learned {
             Some(lexicon) => {
                 let dictionary = Dictionary::Hashed(Arc::clone(lexicon));
@@ -81,36 +95,58 @@ impl NgramMeasure {
         }
     }
 
-    fn warn_if_too_short(&self, text: &Text, strings: &Strings, job: &Job) {
+    /// For columns: says if none has an n-gram, or else which are too short.
+    fn warn_of_columns(&self, text: &Text, strings: &Strings, job: &Job) {
         let (longest, n) = (text.longest(), self.orders);
-        let in_words = self.unit == Unit::Word && strings.kind() != Kind::Tokens;
-        let symbols = match (strings.kind(), self.unit) {
-            (Kind::Tokens, _) => "tokens",
-            (_, Unit::Word) => "words",
-            (_, Unit::Dna | Unit::DnaCanonical) => "bases in a row",
-            (Kind::Bytes, _) | (_, Unit::Byte) => "bytes",
-            _ => "characters",
-        };
-        if in_words && longest == 1 {
+        if self.unit == Unit::Word && strings.kind() != Kind::Tokens && longest == 1 {
             job.warn(format!(
                 "n={n} with unit='word', but no string has a blank between words: the longest has \
                  length 1. Use unit='char', or pass lists of tokens."
             ));
         } else if longest < n.low && !strings.is_empty() {
             job.warn(format!(
-                "n={n}, but the longest string has length {longest} (in {symbols}), so there are no \
-                 n-grams to compare. Lower n."
+                "n={n}, but the longest string has length {longest} (in {}), so there are no \
+                 n-grams to compare. Lower n.",
+                self.symbols(strings)
             ));
+        } else {
+            self.warn_of_short_strings(text, strings, job);
         }
     }
 
-    fn lengths(&self) -> Lengths {
-        let growth = match self.recipe.formula {
-            Formula::Presence => Growth::Flat,
-            Formula::Spectrum => Growth::Quadratic,
-            _ => Growth::Linear,
+    /// A string without n-grams has defined values, but some of them look like a perfect match.
+    fn warn_of_short_strings(&self, text: &Text, strings: &Strings, job: &Job) {
+        let mut short = (0..text.len()).filter(|&string| text.longest_in(string) < self.orders.low);
+        let Some(first) = short.next() else { return };
+        let others = match short.count() {
+            0 => String::new(),
+            1 => " One more string is too short.".into(),
+            count => format!(" {count} more strings are too short."),
         };
-        Lengths { orders: self.orders, lowest_weight: self.weight(self.orders.low), growth }
+        job.warn(format!(
+            "n={}, but {} has length {} (in {}), so it has no n-grams and its values are no \
+             evidence of likeness.{others} Lower n, or leave such strings out.",
+            self.orders,
+            strings.label(first),
+            text.longest_in(first),
+            self.symbols(strings)
+        ));
+    }
+
+    fn symbols(&self, strings: &Strings) -> &'static str {
+        match (strings.kind(), self.unit) {
+            (Kind::Tokens, _) => "tokens",
+            (_, Unit::Word) => "words",
+            (_, Unit::Dna | Unit::DnaCanonical) => "bases in a row",
+            (Kind::Bytes, _) | (_, Unit::Byte) => "bytes",
+            _ => "characters",
+        }
+    }
+
+    /// The orders as a suffix tree takes them, if one can compute this measure.
+    fn lengths(&self) -> Option<Lengths> {
+        let growth = self.recipe.definition.count_kernel()?.growth()?;
+        Some(Lengths { orders: self.orders, lowest_weight: self.weight(self.orders.low), growth })
     }
 
     /// The weight of a part whose first order is `n`. Normalising cancels the lowest order's, which
@@ -151,7 +187,7 @@ impl Measure for NgramMeasure {
             Some(_) => self.columns(strings, job)?.1.own_values,
             None => {
                 let (text, alphabet) = self.text(strings, job)?;
-                self.warn_if_too_short(&text, strings, job);
+                self.warn_of_columns(&text, strings, job);
                 dictionary::own_values(self, &text, alphabet, job)?
             }
         };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::NgramMeasure;
-use super::formula::{Recipe, Side};
+use super::recipe::{Recipe, Side};
 use crate::gram::{Rows, Scale, Term, Weights};
 use crate::sparse::{GRAIN, Sparse};
 use crate::{Job, Result, memory};
@@ -37,16 +37,15 @@ impl Part {
     ) -> Result<Self> {
         let recipe = &measure.recipe;
         let total = |string: usize| totals.map_or(0.0, |totals| totals[string] as f64);
-        let side = |string| recipe.sides(total(string), counts.list(string), counts.width as f64);
-        let sides = match recipe.formula.prior() {
+        let side =
+            |string| recipe.rule.sides(total(string), counts.list(string), counts.width as f64);
+        let sides = match recipe.definition.prior() {
             Some(_) => counts.map(job, side)?,
             None => memory::collect((0..counts.len()).map(side))?,
         };
-        let scales = match recipe.term {
-            Term::Entropy(_) => {
-                memory::collect((0..counts.len()).map(|s| recipe.term.scale(total(s))))?
-            }
-            _ => Vec::new(),
+        let scales = match recipe.term.is_batched() {
+            true => memory::collect((0..counts.len()).map(|s| recipe.term.scale(total(s))))?,
+            false => Vec::new(),
         };
         Ok(Self { counts, weights, weight: measure.weight(n), scales, sides })
     }
@@ -59,17 +58,17 @@ impl Part {
         let scale = self.rows().scale(string);
         let own = |count| term.of(count, &scale, count, &scale);
         let entries = self.counts.range(string).zip(self.counts.list(string));
-        let counts = self.counts.list(string).iter().map(|entry| u64::from(entry.count));
-        match (term, &*self.weights) {
-            (Term::Min, Weights::One) => counts.sum::<u64>() as f64,
-            (Term::Product, Weights::One) => {
-                counts.map(|count| u128::from(count * count)).sum::<u128>() as f64
+        let counts = self.counts.list(string).iter().map(|entry| entry.count);
+        match (term.integer(), &*self.weights) {
+            (Some(term), Weights::One) => {
+                // Counts add up to less than 2^32, so their squares to less than 2^64.
+                counts.map(|count| term.of(count, count)).sum::<u64>() as f64
             }
             (_, Weights::One) => {
                 // Most counts are 1, and share one term.
                 let repeated = counts.clone().filter(|&count| count > 1);
                 let singles = counts.len() - repeated.clone().count();
-                singles as f64 * own(1) + repeated.map(|count| own(count as u32)).sum::<f64>()
+                singles as f64 * own(1) + repeated.map(own).sum::<f64>()
             }
             _ => entries.fold(0.0, |sum, (at, entry)| {
                 sum + self.weights.of(at, entry.index) * own(entry.count)
@@ -82,7 +81,7 @@ impl Profile {
     /// For parts that hold every n-gram of their strings.
     pub fn new(recipe: &Recipe, parts: Vec<Part>, job: &Job) -> Result<Self> {
         let mut own_values = memory::zeroed(parts[0].counts.len())?;
-        for part in parts.iter().filter(|_| !recipe.formula.is_divergence()) {
+        for part in parts.iter().filter(|_| !recipe.definition.is_divergence()) {
             let own = |string| {
                 recipe.own_value(
                     part.weight,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::measures::compression::block_sorting::predictor::Segmentation;
 use crate::measures::compression::input::{read, translated};
-use crate::measures::ngram::{Formula, HistogramIndex, NgramMeasure, Orders, Weighting};
+use crate::measures::ngram::{Definition, HistogramIndex, NgramMeasure, Orders, Weighting};
 use crate::pairwise::tiles;
 use crate::sink::Sink;
 use crate::sparse::{Entry, GRAIN, Sparse};
@@ -42,7 +42,7 @@ type Cells = HashMap<[u32; 2], u32>;
 impl SharedSegments {
     /// The Jensen-Shannon divergence of the histograms, in bits.
     pub fn divergence(segment_length: Option<usize>, unit: Unit) -> Result<Self> {
-        Self::new(Formula::JsDivergence, LOG2_E, false, segment_length, unit)
+        Self::new(Definition::JsDivergence, LOG2_E, false, segment_length, unit)
     }
 
     /// The Jensen-Shannon kernel on the histograms, in nats.
@@ -53,7 +53,7 @@ impl SharedSegments {
         unit: Unit,
     ) -> Result<Self> {
         Self::new(
-            Formula::JensenTsallis { q: 1.0, weighting },
+            Definition::JensenTsallis { q: 1.0, weighting },
             1.0,
             normalize,
             segment_length,
@@ -62,14 +62,18 @@ impl SharedSegments {
     }
 
     fn new(
-        formula: Formula,
+        definition: Definition,
         scale: f64,
         normalize: bool,
         segment_length: Option<usize>,
         unit: Unit,
     ) -> Result<Self> {
-        let on_histograms =
-            NgramMeasure::new(formula, Orders { low: 1, high: 1, decay: scale }, unit, normalize)?;
+        let on_histograms = NgramMeasure::new(
+            definition,
+            Orders { low: 1, high: 1, decay: scale },
+            unit,
+            normalize,
+        )?;
         Ok(Self { on_histograms, segment_length, unit, learned: None })
     }
 
@@ -241,7 +245,7 @@ fn numbered(
 impl Measure for SharedSegments {
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
         let (segmentation, alphabet, cells, counts) = self.columns(columns, job)?;
-        let engine = HistogramIndex::new(self.on_histograms.clone(), counts, job)?;
+        let engine = HistogramIndex::new(self.on_histograms.clone(), counts.into(), job)?;
         Ok(Box::new(Columns { unit: self.unit, segmentation, alphabet, cells, engine }))
     }
 
@@ -253,7 +257,7 @@ impl Measure for SharedSegments {
     }
 
     fn diag(&self, strings: &Strings, job: &Job) -> Result<Vec<f64>> {
-        HistogramIndex::diag(&self.on_histograms, self.columns(strings, job)?.3, job)
+        HistogramIndex::diag(&self.on_histograms, self.columns(strings, job)?.3.into(), job)
     }
 
     fn with_learned(&self, segmentation: &[u8]) -> Result<Box<dyn Measure>> {
@@ -283,7 +287,7 @@ impl Index for Columns {
         };
         let histograms = self.segmentation.histograms(&corpus, rows, job)?;
         let counts = numbered(histograms, self.cells.len(), &mut Cells::default(), known, job)?;
-        self.engine.fill(Some(counts), sink, job)
+        self.engine.fill(Some(counts.into()), sink, job)
     }
 
     fn learned_state(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
