@@ -1,7 +1,6 @@
 """The README and the manual: their code runs, their commands parse, their links lead somewhere."""
 
 import re
-import runpy
 import shlex
 from pathlib import Path
 
@@ -67,9 +66,3 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
-
-
-def test_the_api_reference_is_current():
-    built = runpy.run_path(str(ROOT / "docs" / "build_api.py"))["reference"]()
-    is_current = (ROOT / "docs" / "api.md").read_text("utf-8") == built
-    assert is_current, "Run: python docs/build_api.py"

@@ -2,15 +2,17 @@
 
 import doctest
 
+import numpy as np
 import pytest
 
 import gramian as gr
 
+PUBLIC = {name: getattr(gr, name) for name in gr.__all__ if name != "__version__"}
+NAMES = PUBLIC | {"np": np}
 EXAMPLES = [
     example
-    for name in gr.__all__
-    if callable(getattr(gr, name))
-    for example in doctest.DocTestFinder().find(getattr(gr, name), name, module=False, globs={})
+    for name, named in PUBLIC.items()
+    for example in doctest.DocTestFinder().find(named, name, module=False, globs=NAMES)
     if example.examples
 ]
 
