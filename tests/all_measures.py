@@ -67,6 +67,7 @@ MEASURES = [
     gr.Definite(gr.KLDivergence(n=2)),
     gr.Definite(gr.KLDivergence(n=2), "shift"),
     0.5 * gr.Hellinger(n=2) + gr.KLDivergence(n=1),
+    gr.Aligned([_COSINE, gr.Fisher(n=1), gr.Presence(n=3)]),
 ]
 
 # One measure for each body of code that can be interrupted or run out of memory.

@@ -25,6 +25,7 @@ COLUMNS = [
     "la niña camina por la montaña",
     "she sells sea shells on the sea shore",
 ]
+LABELS = ["en", "en", "es", "es", "en"]
 ROWS = ["the main shore of spain", "una mañana en españa"]
 
 _COSINE = gr.Spectrum(n=2, normalize=True)
@@ -54,6 +55,7 @@ MODELS = {
     "definite-clip": gr.Definite(gr.KLDivergence(n=2)),
     "definite-shift": gr.Definite(gr.KLDivergence(n=2), "shift"),
     "sum-and-product": 0.5 * _COSINE + gr.Presence(n=1) * gr.Exp(gr.Hellinger(), "median") + 1,
+    "aligned": gr.Aligned([_COSINE, gr.Presence(n=3), gr.Exp(gr.Hellinger(n=1), "median")]),
     "nystroem": gr.Nystroem(gr.Exp(gr.JSDivergence(n=2), "median"), 3, random_state=0),
 }
 
@@ -63,7 +65,7 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     for name, model in MODELS.items():
         if not (file := folder / f"{name}.pickle").exists():
-            fitted = clone(model).fit(COLUMNS)
+            fitted = clone(model).fit(COLUMNS, LABELS)
             file.write_bytes(pickle.dumps(fitted, protocol=5))
             file.with_suffix(".json").write_text(json.dumps(fitted.transform(ROWS).tolist()) + "\n")
             print("stored", file, file=sys.stderr)

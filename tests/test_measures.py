@@ -29,7 +29,7 @@ import gramian as gr
 from gramian._base import formula
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:.*(not normalised|no n-grams|blank between|short reference)"
+    "ignore:.*(not normalised|no n-grams|blank between|short reference|no targets)"
 )
 # Without addresses, so that parallel test processes agree on the names.
 NAMES = [re.sub(r" at 0x\w+", "", repr(measure)) for measure in MEASURES]

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import make_pipeline
-from stored_models import COLUMNS, FOLDER, MODELS, ROWS
+from stored_models import COLUMNS, FOLDER, LABELS, MODELS, ROWS
 
 import gramian as gr
 from gramian._base import measure
@@ -38,7 +38,7 @@ def test_a_stored_model_gives_its_stored_values(file):
     model = pickle.loads(file.read_bytes())
     expected = json.loads(file.with_suffix(".json").read_text())
     assert repr(model) == repr(MODELS[file.stem])
-    for opened in model, pickle.loads(pickle.dumps(model)), clone(model).fit(COLUMNS):
+    for opened in model, pickle.loads(pickle.dumps(model)), clone(model).fit(COLUMNS, LABELS):
         assert_allclose(opened.transform(ROWS), expected, rtol=1e-9, atol=1e-11)
 
 
@@ -51,7 +51,7 @@ def test_a_pickle_depends_on_no_library_but_numpy(name):
             modules.add(module)
             return super().find_class(module, name)
 
-    model = clone(MODELS[name]).fit(COLUMNS)
+    model = clone(MODELS[name]).fit(COLUMNS, LABELS)
     model.transform(ROWS)
     Recording(io.BytesIO(pickle.dumps(model))).load()
     assert {module for module in modules if module.split(".")[0] != "numpy"} == {"gramian"}
