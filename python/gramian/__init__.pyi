@@ -32,6 +32,7 @@ from ._measures.ngram import jensen_shannon as jensen_shannon
 from ._measures.ngram import ngrams as ngrams
 from ._reading import Corpus as Corpus
 from ._reading import read as read
+from ._runtime.warning import Notice as Notice
 from ._wrappers import Aligned as Aligned
 from ._wrappers import Centered as Centered
 from ._wrappers import Definite as Definite

@@ -4,6 +4,11 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian._stubs.authorship import *  # noqa: F403
+from gramian._stubs.inexact import *  # noqa: F403
+from gramian._stubs.linear import *  # noqa: F403
+from gramian._stubs.records import *  # noqa: F403
+
 __version__: str
 
 def available_memory() -> int: ...

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import warnings
+from typing import Any
 
 import click
 
@@ -14,12 +15,21 @@ from gramian._cli import messages
 # The command NAME is the function NAME of the module NAME, which is imported only to run it.
 SECTIONS = {
     "Label texts": {
+        "train": "Learn from labelled texts, and save the model.",
+        "predict": "Label new texts with a saved model.",
         "evaluate": "Measure how well the texts can be classified.",
         "classify": "Learn and label new texts in one step.",
     },
-    "Authorship": {},
+    "Authorship": {
+        "verify": "Ask whether a text's author is among the candidates.",
+        "rolling": "Find where the author changes inside a text.",
+        "tree": "Group texts in a tree, with support values.",
+    },
     "Sequences": {},
-    "Records": {},
+    "Records": {
+        "link": "Match the rows of one table with those of another.",
+        "dedupe": "Group the rows of a table that are the same thing.",
+    },
     "Compare texts": {
         "nearest": "Find what each text is closest to.",
         "embed": "Give each text coordinates, and draw them.",
@@ -71,7 +81,7 @@ def run(arguments: list[str]) -> int:
     messages.use_utf8()
     try:
         with warnings.catch_warnings(), messages.notes():
-            warnings.showwarning = lambda message, *_, **__: messages.note(f"Warning: {message}")
+            warnings.showwarning = _show_warning
             with commands.make_context("gramian", arguments or ["--help"]) as context:
                 commands.invoke(context)
             sys.stdout.flush()
@@ -93,6 +103,10 @@ def run(arguments: list[str]) -> int:
     except (ValueError, TypeError, OverflowError, ImportError, MemoryError) as error:
         return messages.fail(str(error) or "Out of memory.")
     return 0
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    messages.note(str(message) if category is gramian.Notice else f"Warning: {message}")
 
 
 def _drop_standard_output() -> None:

@@ -1,9 +1,13 @@
 //! The `gramian._core` extension: converts arguments, releases the GIL, calls the core, maps errors.
 
+mod authorship;
 mod compression;
+mod inexact;
 mod job;
+mod linear;
 mod measure;
 mod ngram;
+mod records;
 mod sink;
 mod strings;
 
@@ -25,7 +29,11 @@ fn simd_path() -> &'static str {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
+    authorship::register(module)?;
     compression::register(module)?;
+    inexact::register(module)?;
+    linear::register(module)?;
+    records::register(module)?;
     module.add_class::<measure::Index>()?;
     module.add_class::<measure::Measure>()?;
     module.add_class::<ngram::Definition>()?;

@@ -6,6 +6,7 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod lanes;
 mod suffixes;
 
 pub(crate) use suffixes::{Line, SharedLines, count_below};

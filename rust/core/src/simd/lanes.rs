@@ -1,0 +1,1 @@
+//! Steps on one lane for each string.
