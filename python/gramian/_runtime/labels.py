@@ -1,0 +1,32 @@
+"""Labels that are probably one label, spelt in several ways."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+_JOINT = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|\s+")
+_WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:\.0+)?")
+
+
+def near_twins(labels: Iterable[object]) -> dict[str, str]:
+    """For each label that is a variant of another, the spelling to keep.
+
+    That is the most frequent one, and among equals the first. Labels that need no change are left
+    out, as are those that are not strings.
+
+    >>> near_twins(["Pos", "pos", "neg", "pos.", "pos", "1", "1.0", "-1"])
+    {'Pos': 'pos', 'pos.': 'pos', '1.0': '1'}
+    """
+    counts = Counter(str(label) for label in labels if isinstance(label, str))
+    kept: dict[str, str] = {}
+    spellings = {label: kept.setdefault(plain(label), label) for label, _ in counts.most_common()}
+    return {label: spelling for label, spelling in spellings.items() if label != spelling}
+
+
+def plain(label: str) -> str:
+    """What near-twins share. Signs count, so `A+` and `A-` or `C` and `C#` stay apart."""
+    folded = unicodedata.normalize("NFKC", label).casefold().strip()
+    bare = _JOINT.sub(" ", folded.lstrip('" ').rstrip('" .,;:!')) or folded
+    number = _WHOLE_NUMBER.fullmatch(bare)
+    return (number[1] or "") + number[2] if number else bare
