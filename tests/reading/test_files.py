@@ -1,16 +1,13 @@
-import bz2
-import gzip
 import io
-import lzma
 import sys
 
 import pytest
+from reading.samples import COMPRESSORS
 
 import gramian as gr
 
 FASTA = ">s1 pos\nACGTAC\n>s2 neg\nTTGGNN\n>s3 pos\nACAC\n"
 JSONL = '{"id": "a", "text": "caf\\u00e9", "label": 1}\n{"label": 0, "text": "tea", "id": "b"}\n'
-COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress}
 
 
 def test_lines_are_kept_as_they_are_but_for_line_ends_and_composition(save):

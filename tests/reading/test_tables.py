@@ -1,10 +1,10 @@
 import csv
-import io
 import random
 import unicodedata
 import warnings
 
 import pytest
+from reading.samples import table
 
 import gramian as gr
 
@@ -19,12 +19,6 @@ TEXTS = [
 ]
 ROWS = [list(row) for row in zip(LABELS, TEXTS, strict=True)]
 HEADED = [["label", "text"], *ROWS]
-
-
-def table(rows, delimiter=",", **dialect):
-    out = io.StringIO()
-    csv.writer(out, delimiter=delimiter, **{"lineterminator": "\n", **dialect}).writerows(rows)
-    return out.getvalue()
 
 
 def plain_tsv(rows):

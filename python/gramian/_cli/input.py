@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import statistics
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,11 +16,15 @@ import gramian
 from gramian._cli.measuring import describe, refuses_empty_texts
 from gramian._cli.messages import counted, note, some
 from gramian._cli.options import bundle, option
+from gramian._runtime.labels import plain
 
 if TYPE_CHECKING:
     from gramian import Corpus, Measure
 
-FORMATS = ("lines", "document", "csv", "tsv", "jsonl", "fasta")
+FORMATS = (
+    *("lines", "document", "csv", "tsv", "jsonl", "xlsx", "parquet"),
+    *("fasta", "fastq", "fasttext"),
+)
 _PLAIN = ("", ".txt", ".text", ".md", ".zip", ".tar", ".tgz")
 _SHORT = 50
 
@@ -84,7 +88,7 @@ class Texts:
 class Reading:
     format: str | None
     second_format: str | None
-    text: str | None
+    text: tuple[str, ...]
     label: str | None
     name: str | None
     header: bool | None
@@ -95,6 +99,8 @@ class Reading:
     lowercase: bool
     collapse_whitespace: bool | None
     max_bytes: int
+    sheet: str | None = None
+    merge_labels: bool = False
 
     def load(
         self,
@@ -108,10 +114,20 @@ class Reading:
         """Read a command's arguments. The second needs labels only if it is `to_score`."""
         if path == second_path == "-":
             raise click.UsageError("Only one of the two arguments can be standard input.")
-        first, second = self._texts(path, gramian.read(path, **self._options()), to_learn), None
+        corpus = gramian.read(path, **self._options(), strict=second_path is None)
+        first, second = self._texts(path, corpus, to_learn), None
         if second_path is not None:
             corpus = self._read_second(second_path, first, to_score)
             second = self._texts(second_path, corpus, to_learn)
+            for name in first.corpus.unused:
+                if name in corpus.unused:
+                    raise ValueError(
+                        f"--{name} applies neither to {first.path} nor to {second.path}. Leave it "
+                        f"out, or name another format, as with --format csv."
+                    )
+            if self.merge_labels and first.labels and second.labels:
+                spelling = {plain(label): label for label in first.labels}
+                second.labels = [spelling.get(plain(label), label) for label in second.labels]
         known = {label for part in (first, second) if part for label in part.labels or ()}
         if unknown := sorted(set(self.exclude) - known):
             raise ValueError(
@@ -129,30 +145,50 @@ class Reading:
                 )
         return first, second
 
+    def stream(self, path: str, *, to_learn: bool = False, size: int = 10_000) -> Iterator[Texts]:
+        """Read an argument of any length, a batch at a time. No batch is empty."""
+        count, are_words = 0, None
+        for corpus in gramian.read_batches(path, size=size, **self._options()):
+            if are_words is None:
+                are_words = _are_words(corpus.texts)
+                _note_guesses(path, corpus)
+            count += len(corpus)
+            texts = self._evened(path, corpus, to_learn, are_words)
+            if not self.exclude:
+                yield texts
+            elif not texts.labels or set(texts.labels).difference(self.exclude):
+                yield texts.excluding(self.exclude)
+        note(f"Read {counted(count, 'text')} from {_where(path)}.")
+
     def _options(self) -> dict[str, Any]:
         return {
             "format": self.format,
-            "text": _column(self.text),
+            "text": _columns(self.text),
             "label": _column(self.label),
             "name": _column(self.name),
             "header": self.header,
             "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,
             "quoted": self.quoted,
+            "sheet": _column(self.sheet),
             "encoding": self.encoding,
+            "merge_labels": self.merge_labels,
             "max_bytes": self.max_bytes,
         }
 
     def _read_second(self, path: str, first: Texts, to_score: bool) -> Corpus:
         options, suffix = self._options(), _suffix(path)
+        options["strict"] = False
         if suffix != _suffix(first.path) or Path(path).is_dir() != Path(first.path).is_dir():
             options["format"] = None
             if suffix in _PLAIN and not (to_score or self.second_format):
-                options = {"encoding": self.encoding, "max_bytes": self.max_bytes}
+                # Plain queries need no columns, unless the options can only be meant for them.
+                kept = ("encoding", "max_bytes", "merge_labels", "strict", *first.corpus.unused)
+                options = {name: options[name] for name in kept}
         options["format"] = self.second_format or options.get("format")
         if options["format"] is None and suffix == ".txt" and _are_long_documents(first.corpus):
             note(f"Taking {path} as one document. For a text a line, pass --second-format lines.")
             options["format"] = "document"
-        if options.get("label") is not None and not to_score:
+        if options.get("label") is not None and not (to_score or "label" in first.corpus.unused):
             # New texts seldom have the column of labels.
             try:
                 if path != "-":
@@ -163,13 +199,25 @@ class Reading:
         return gramian.read(path, **options)
 
     def _texts(self, path: str, corpus: Corpus, to_learn: bool) -> Texts:
+        labels = counted(len(set(corpus.labels)), "label") if corpus.labels else "no labels"
+        note(f"Read {counted(len(corpus), 'text')} with {labels} from {_where(path)}.")
+        _note_guesses(path, corpus)
+        return self._evened(path, corpus, to_learn, _are_words(corpus.texts))
+
+    def _evened(self, path: str, corpus: Corpus, to_learn: bool, are_words: bool) -> Texts:
         collapse = to_learn if self.collapse_whitespace is None else self.collapse_whitespace
         texts = evened(corpus.texts, self.lowercase, collapse)
-        labels = counted(len(set(corpus.labels)), "label") if corpus.labels else "no labels"
-        where = "standard input" if path == "-" else path
-        note(f"Read {counted(len(texts), 'text')} with {labels} from {where}.")
-        names = corpus.names if corpus.has_names else _names_from_texts(corpus.texts)
-        return Texts(where, texts, corpus.labels, names, corpus)
+        names = corpus.names if corpus.has_names else _names_from_texts(corpus, are_words)
+        return Texts(_where(path), texts, corpus.labels, names, corpus)
+
+
+def _where(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+def _note_guesses(path: str, corpus: Corpus) -> None:
+    if corpus.guesses:
+        note(f"In {_where(path)}, took {' and '.join(corpus.guesses)}.")
 
 
 def evened(texts: list[str], lowercase: bool, collapse_whitespace: bool) -> list[str]:
@@ -187,6 +235,11 @@ def _column(value: str | None) -> str | int | None:
     return int(value) if value is not None and value.isdecimal() else value
 
 
+def _columns(values: tuple[str, ...]) -> Any:
+    columns = [_column(value) for value in values]
+    return columns[0] if len(columns) == 1 else columns or None
+
+
 def _are_long_documents(corpus: Corpus) -> bool:
     return corpus.format == "document" and (
         statistics.median(text.strip().count("\n") for text in corpus.texts) > 0
@@ -194,14 +247,21 @@ def _are_long_documents(corpus: Corpus) -> bool:
     )
 
 
-def _names_from_texts(texts: list[str]) -> list[str]:
+def _are_words(texts: list[str]) -> bool:
+    return all(0 < len(text) <= _SHORT for text in texts)
+
+
+def _names_from_texts(corpus: Corpus, are_words: bool) -> list[str]:
     """Words are their own names. Longer texts go by their numbers and beginnings."""
-    if all(0 < len(text) <= _SHORT for text in texts):
-        return texts
-    starts = (" ".join(text[: 2 * _SHORT].split()) for text in texts)
     return [
-        f"{number}: {start[:30]}{'…' * (len(start) > 30)}" for number, start in enumerate(starts, 1)
+        text if are_words and 0 < len(text) <= _SHORT else _numbered(number, text)
+        for number, text in zip(corpus.names, corpus.texts, strict=True)
     ]
+
+
+def _numbered(number: str, text: str) -> str:
+    start = " ".join(text[: 2 * _SHORT].split())
+    return f"{number}: {start[:30]}{'…' * (len(start) > 30)}"
 
 
 reading_options = bundle(
@@ -220,16 +280,25 @@ reading_options = bundle(
         metavar="FORMAT",
         help="The format of the second argument, if it differs.",
     ),
-    option("--text", metavar="COLUMN", help="The column of texts, by name or by number from 1."),
+    option(
+        "--text",
+        multiple=True,
+        metavar="COLUMN",
+        help="The column of texts, by name or by number from 1. Repeat it to join several.",
+    ),
     option("--label", metavar="COLUMN", help="The column of labels, or a FASTA header's field."),
     option("--name", metavar="COLUMN", help="The column of names, or a FASTA header's field."),
     option("--header/--no-header", default=None, help="Whether a table has a header."),
     option(
-        "--separator", metavar="CHARACTER", help="What separates a table's cells; 'tab' for tabs."
+        "--separator",
+        metavar="CHARACTER",
+        help="What separates a table's cells, or a FASTA header's fields; 'tab' for tabs.",
     ),
     option("--quoted/--no-quoted", default=None, help="Whether quote marks enclose cells."),
+    option("--sheet", metavar="NAME", help="A spreadsheet's sheet, by name or by number from 1."),
     option("--encoding", default="utf-8", metavar="NAME", help="Such as cp1252.  [default: utf-8]"),
     option("--exclude", multiple=True, metavar="LABEL", help="Leave out a label. May be repeated."),
+    option("--merge-labels", is_flag=True, help="Read labels such as pos, Pos and pos. as one."),
     option("--lowercase", is_flag=True, help="Put the texts in lower case."),
     option(
         "--collapse-whitespace/--no-collapse-whitespace",

@@ -1,4 +1,4 @@
-"""From bytes to text, and from an archive's bytes to those of its files."""
+"""From the bytes of a compressed file or an archive to those of its files."""
 
 import bz2
 import gzip
@@ -8,9 +8,11 @@ import re
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
+from typing import BinaryIO
 
-from gramian._reading.records import Options
+from gramian._reading.options import Options
 
 _COMPRESSIONS = {
     rb"\x1f\x8b": gzip.open,
@@ -30,7 +32,8 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
-_CHUNK = 1 << 24
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+CHUNK = 1 << 20
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:
@@ -41,58 +44,61 @@ def stem_and_suffix(path: str) -> tuple[str, str]:
     return file.stem, file.suffix.lower()
 
 
-def decompress(data: bytes, where: str, options: Options) -> bytes:
+def is_compressed(data: bytes) -> bool:
+    return any(re.match(magic, data) for magic in _COMPRESSIONS)
+
+
+def is_archive(data: bytes) -> bool:
+    return data.startswith(_ZIP) or data[257:263] in (b"ustar\0", b"ustar ")
+
+
+class _Resumed(io.RawIOBase):
+    """A stream with its start put back, since a pipe cannot seek."""
+
+    def __init__(self, start: bytes, rest: BinaryIO) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._start.read(size)
+        return data + self._rest.read(size - len(data))
+
+
+def chunks(start: bytes, rest: BinaryIO, where: str) -> Iterator[bytes]:
+    """What a stream holds, decompressed if need be. Its `start` has already been taken."""
     for magic, opener in _COMPRESSIONS.items():
-        if re.match(magic, data):
+        if re.match(magic, start):
             try:
-                with opener(io.BytesIO(data)) as stream:  # type: ignore[operator]
-                    return _drain(stream, where, options)
+                with opener(_Resumed(start, rest)) as stream:  # type: ignore[operator]
+                    yield from iter(lambda: stream.read(CHUNK), b"")
             except _DAMAGE as error:
                 raise ValueError(f"{where} is damaged or cut short: {error}") from None
-    return data
+            return
+    yield start
+    yield from iter(lambda: rest.read(CHUNK), b"")
 
 
-def _drain(stream: io.BufferedIOBase, where: str, options: Options) -> bytes:
+def decompress(data: bytes, where: str, options: Options) -> bytes:
+    return drain(chunks(data, io.BytesIO(), where), where, options) if is_compressed(data) else data
+
+
+def drain(expanding: Iterable[bytes], where: str, options: Options) -> bytes:
     whole = io.BytesIO()
-    while chunk := stream.read(_CHUNK):
-        options.expand(len(chunk), where)
+    for chunk in expanding:
+        options.expand(where, len(chunk), _count_lines(chunk))
         whole.write(chunk)
     return whole.getvalue()
 
 
-def decode(data: bytes, where: str, options: Options) -> str:
-    try:
-        text = data.decode(options.encoding)
-    except UnicodeDecodeError as error:
-        before = even_line_ends(data[: error.start].decode(options.encoding, "replace"))
-        line = before.count("\n") + 1
-        raise ValueError(
-            f"{where}, line {line}: byte 0x{data[error.start]:02x} at offset {error.start} is not "
-            f"{options.encoding.upper()}. Name the file's encoding, such as encoding='cp1252' "
-            f"(Windows) or encoding='utf-16' (Excel's Unicode text), or save it as UTF-8."
-        ) from None
-    if 4 * text.count("\0") > len(text):
-        raise ValueError(
-            f"{where} is full of NUL bytes, so it is not {options.encoding.upper()} text. Name "
-            f"its encoding, such as encoding='utf-16-le', or save it as UTF-8."
-        )
-    # Files that were joined end to end have a byte order mark at each joint.
-    return even_line_ends(text).removeprefix("\ufeff").replace("\n\ufeff", "\n")
-
-
-def even_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _count_lines(data: bytes) -> int:
+    return max(data.count(b"\n"), data.count(b"\r"))
 
 
 def unpack(data: bytes, where: str, options: Options) -> dict[str, bytes] | None:
     """The files of a tar or zip archive by path, or None if `data` is neither."""
+    if not is_archive(data):
+        return None
     try:
-        if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            files = _zip_files(data, where, options)
-        elif data[257:263] in (b"ustar\0", b"ustar "):
-            files = _tar_files(data, where, options)
-        else:
-            return None
+        files = (_zip_files if data.startswith(_ZIP) else _tar_files)(data, where, options)
     except _DAMAGE as error:
         raise ValueError(f"{where} cannot be read as an archive: {error}") from None
     by_path: dict[str, bytes] = {}
@@ -110,8 +116,10 @@ def _zip_files(data: bytes, where: str, options: Options) -> list[tuple[str, byt
     except UnicodeDecodeError:
         archive = zipfile.ZipFile(io.BytesIO(data))
     members = [member for member in archive.infolist() if member.filename[-1:] not in "/\\"]
-    options.expand(sum(member.file_size for member in members), where)
-    return [(member.filename, archive.open(member).read(member.file_size)) for member in members]
+    options.expand(where, sum(member.file_size for member in members))
+    files = [(member.filename, archive.open(member).read(member.file_size)) for member in members]
+    options.expand(where, 0, sum(_count_lines(content) for _, content in files))
+    return files
 
 
 def _tar_files(data: bytes, where: str, options: Options) -> list[tuple[str, bytes]]:
@@ -121,7 +129,7 @@ def _tar_files(data: bytes, where: str, options: Options) -> list[tuple[str, byt
             if stream := archive.extractfile(member):
                 # Links and sparse files give more bytes than the archive holds.
                 if member.issparse() or not member.isfile():
-                    options.expand(stream.seek(0, io.SEEK_END), where)
+                    options.expand(where, stream.seek(0, io.SEEK_END))
                     stream.seek(0)
                 files.append((member.name, stream.read()))
         # tarfile takes a cut or damaged header for the end of the archive.

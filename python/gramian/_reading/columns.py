@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gramian._reading.records import Column, Options, Records, some
+from gramian._reading.options import Column, Options
+from gramian._reading.records import Cells, Records, some
 from gramian._runtime.warning import warn
 
 # In order of preference.
@@ -19,7 +20,18 @@ _LABEL = (
     *("polarity", "topic", "genre", "family", "species", "group"),
 )
 _NAME = ("id", "name", "identifier", "accession", "filename", "file", "title")
-KNOWN = frozenset(_TEXT + _SURELY_LABEL + _LABEL + _NAME)
+_KNOWN = frozenset(_TEXT + _SURELY_LABEL + _LABEL + _NAME)
+_OF_RECORDS = frozenset(
+    (
+        *("surname", "givenname", "firstname", "lastname", "fullname", "names", "company"),
+        *("companyname", "address", "street", "city", "postcode", "zip", "zipcode", "country"),
+        *("email", "phone", "dateofbirth", "dob", "product", "description", "price"),
+    )
+)
+_ID_HEADING = re.compile(
+    r"(?i:[a-z_]+_id|id_[a-z_]+|[ug]?uid)|[A-Za-z]+[ .-]?ID|[A-Za-z]+[a-z] ?Id"
+)
+_SERIAL = re.compile(r"([^\d\s]+)\d\S*|[0-9a-fA-F-]{32,36}")
 
 # Labels and names are shorter than this on average.
 _PROSE = 30
@@ -27,9 +39,10 @@ _NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
 
 
 class Roles(NamedTuple):
-    text: int
+    texts: list[int]
     label: int | None
     name: int | None
+    rival_texts: list[int]
     rival_labels: list[int]
 
 
@@ -42,40 +55,58 @@ def is_numeric(cells: Sequence[str]) -> bool:
     return all(_NUMBER.fullmatch(cell) for cell in cells)
 
 
+def is_heading(cell: str) -> bool:
+    return fold(cell) in _KNOWN or _ID_HEADING.fullmatch(cell.strip()) is not None
+
+
+def is_record_heading(cell: str) -> bool:
+    """Whether this heads a column of people or things. It is too common a word to prove it."""
+    return fold(cell) in _OF_RECORDS
+
+
 def assign(
     columns: Sequence[Sequence[str]], header: Sequence[str] | None, where: str, options: Options
 ) -> Roles:
     """Take the columns that were asked for, then those with a usual name, then the likeliest."""
     headings = [fold(heading) for heading in header or ()]
-    text, label, name = (
-        _asked(role, getattr(options, role), len(columns), header, where)
-        for role in ("text", "label", "name")
+    texts = [_asked("text", column, len(columns), header, where) for column in options.texts]
+    label, name = (
+        None if column is None else _asked(role, column, len(columns), header, where)
+        for role, column in (("label", options.label), ("name", options.name))
     )
-    rivals = []
+    ids = [i for i, word in enumerate(header or ()) if _ID_HEADING.fullmatch(word)]
+    rival_texts, rival_labels = [], []
+
+    def untaken(indices: Iterable[int]) -> list[int]:
+        return [i for i in indices if i not in (*texts, label, name)]
 
     def free() -> list[int]:
-        filled = (i for i, cells in enumerate(columns) if any(map(str.strip, cells)))
-        return [i for i in filled if i not in (text, label, name)]
+        return untaken(i for i, cells in enumerate(columns) if any(map(str.strip, cells)))
 
     def headed(usual: Sequence[str]) -> list[int]:
-        found = (i for word in usual for i, heading in enumerate(headings) if heading == word)
-        return [i for i in found if i not in (text, label, name)]
+        return untaken(i for word in usual for i, known in enumerate(headings) if known == word)
 
-    if text is None:
-        text = next(iter(headed(_TEXT)), None)
-        if text is not None and headings.count(headings[text]) > 1:
+    if not texts:
+        texts = headed(_TEXT)[:1]
+        if texts and headings.count(headings[texts[0]]) > 1:
             raise ValueError(
-                f"{where} has several columns named {headings[text]!r}. Choose by number, as "
-                f"with text={text + 1}."
+                f"{where} has several columns named {headings[texts[0]]!r}. Choose by number, as "
+                f"with text={texts[0] + 1}."
             )
-    if text is None:
-        choices = [i for i in free() if i not in headed((*_SURELY_LABEL, *_LABEL, "id"))]
+    if not texts:
+        choices = [i for i in free() if i not in (*ids, *headed((*_SURELY_LABEL, *_LABEL, "id")))]
         if not choices:
             raise ValueError(
                 f"{where} has no column of texts{f' among {some(header)}' if header else ''}. "
                 f"Choose one by name or number, as with text=1."
             )
-        text = max(choices, key=lambda i: (_likeness_to_text(columns[i]), i))
+        varied = [i for i in choices if _is_varied(columns[i]) and not _is_serial(columns[i])]
+        choices = [i for i in choices if not (varied and _is_serial(columns[i]))]
+        texts = [max(choices, key=lambda i: (_likeness_to_text(columns[i]), i))]
+        length = _mean_length(columns[texts[0]])
+        rival_texts = [
+            i for i in varied if length <= _PROSE or 3 * _mean_length(columns[i]) > length
+        ]
     if label is None:
         choices = headed(_SURELY_LABEL)[:1] or headed(_LABEL)
         if not choices:
@@ -83,41 +114,65 @@ def assign(
             if len(choices) > 1 or header:
                 choices = [i for i in choices if len(set(columns[i])) < len(columns[i])]
                 choices = [i for i in choices if len(set(columns[i])) > 1] or choices
-        label, rivals = (choices[0], []) if len(choices) == 1 else (None, choices)
+        label, rival_labels = (choices[0], []) if len(choices) == 1 else (None, choices)
+    rival_texts = [i for i in rival_texts if i not in (*texts, label)]
     if name is None:
         unique = [i for i in free() if len(set(columns[i])) == len(columns[i])]
-        name = next(iter(headed(_NAME) or [i for i in unique if not header or not header[i]]), None)
-    return Roles(text, label, name, rivals)
+        unnamed = [i for i in unique if not header or not header[i]]
+        unnamed.sort(key=lambda i: i in rival_texts)
+        name = next(iter(headed(_NAME) or [i for i in unique if i in ids] or unnamed), None)
+    return Roles(texts, label, name, rival_texts, rival_labels)
 
 
-def pick(
-    format: str,
-    columns: Sequence[Sequence[str]],
-    header: Sequence[str] | None,
-    where: str,
-    options: Options,
-) -> Records:
-    text, label, name, rivals = assign(columns, header, where, options)
-    headings = tuple(header or (str(i + 1) for i in range(len(columns))))
-    if rivals:
+def pick(format: str, groups: Iterable[Cells], where: str, options: Options) -> Iterator[Records]:
+    """The records of each group of rows. The first group settles the roles."""
+    roles = None
+    for header, columns in groups:
+        headings = tuple(header or (str(i + 1) for i in range(len(columns))))
+        if roles is None:
+            roles = assign(columns, header, where, options)
+            _announce_rivals(roles, headings, where)
+        texts = list(columns[roles.texts[0]])
+        if len(roles.texts) > 1:
+            rows = zip(*(columns[i] for i in roles.texts), strict=True)
+            texts = [" ".join(filter(None, map(str.strip, row))) for row in rows]
+        yield Records(
+            format,
+            texts,
+            None if roles.label is None else list(columns[roles.label]),
+            None if roles.name is None else list(columns[roles.name]),
+            headings,
+            _guesses(roles, header, options) if len(columns) > 1 else (),
+        )
+
+
+def _announce_rivals(roles: Roles, headings: Sequence[str], where: str) -> None:
+    if roles.rival_texts:
+        warn(
+            f"{where}: took the column {headings[roles.texts[0]]!r} for the texts, but "
+            f"{some((headings[i] for i in roles.rival_texts), 20)} could hold them too. Choose one "
+            f"or several, by name or number, as with text={roles.rival_texts[0] + 1}."
+        )
+    if rivals := roles.rival_labels:
         warn(
             f"{where}: took no labels, since the columns {some(headings[i] for i in rivals)} could "
             f"each hold them. Choose one by name or number, as with label={rivals[0] + 1}."
         )
-    return Records(
-        format,
-        list(columns[text]),
-        None if label is None else list(columns[label]),
-        None if name is None else list(columns[name]),
-        headings,
+
+
+def _guesses(roles: Roles, header: Sequence[str] | None, options: Options) -> tuple[str, ...]:
+    chosen = [
+        ("texts", None if options.texts else roles.texts[0], _TEXT[:4]),
+        ("labels", None if options.label else roles.label, _SURELY_LABEL),
+    ]
+    return tuple(
+        f"column {repr(header[i]) if header and header[i] else i + 1} for the {role}"
+        for role, i, certain in chosen
+        if i is not None and not (header and fold(header[i]) in certain)
     )
 
 
-def _asked(
-    role: str, column: Column, width: int, header: Sequence[str] | None, where: str
-) -> int | None:
-    if column is None:
-        return None
+def _asked(role: str, column: Column, width: int, header: Sequence[str] | None, where: str) -> int:
     if isinstance(column, int):
         if column > width:
             raise ValueError(f"{role}={column}, but {where} has only {width} column(s).")
@@ -140,6 +195,28 @@ def _asked(
 
 
 def _likeness_to_text(cells: Sequence[str]) -> tuple[bool, float, int, bool]:
-    length = sum(map(len, cells)) / len(cells)
+    length = _mean_length(cells)
     has_blanks = any(" " in cell.strip() for cell in cells)
     return not is_numeric(cells), length * (length > _PROSE), len(set(cells)), has_blanks
+
+
+def _mean_length(cells: Sequence[str]) -> float:
+    return sum(map(len, cells)) / len(cells)
+
+
+def _is_varied(cells: Sequence[str]) -> bool:
+    """Whether these are neither numbers nor a few labels that come again and again."""
+    distinct = set(filter(str.strip, cells))
+    return len(distinct) > min(len(cells) / 2, 5 * len(cells) ** 0.5) and not is_numeric(
+        [*distinct]
+    )
+
+
+def _is_serial(cells: Sequence[str]) -> bool:
+    """Whether these are identifiers: all different, and UUIDs or numbers after one prefix."""
+    prefixes = set()
+    for cell in cells:
+        if not (found := _SERIAL.fullmatch(cell)):
+            return False
+        prefixes.add(None if len(cell) >= 32 else found[1])
+    return len(prefixes) == 1 and len(set(cells)) == len(cells)

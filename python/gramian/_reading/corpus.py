@@ -1,20 +1,16 @@
 """`read` and its result."""
 
-import codecs
 import os
-import sys
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal
 
-from gramian._reading.bytes import even_line_ends
-from gramian._reading.folder import read_bytes, read_path
-from gramian._reading.records import FORMATS, MAX_BYTES, Column, Options, Records, some
+from gramian._reading.folder import read_path
+from gramian._reading.options import MAX_BYTES, Format, Options
+from gramian._reading.records import Records
+from gramian._reading.source import naming_memory, place
+from gramian._reading.tidy import Tidier
 from gramian._runtime import checks
 from gramian._runtime.naming import public
-from gramian._runtime.warning import warn
 
 
 @public
@@ -35,6 +31,10 @@ class Corpus:
         The names of all a table's columns, or their numbers if it has no header.
     has_names : bool
         Whether the names are the source's own, and not only numbers.
+    guesses : tuple of str
+        What was chosen without being told, such as ``"column 2 for the texts"``.
+    unused : tuple of str
+        The options that did not apply, with ``strict=False``.
     """
 
     texts: list[str]
@@ -43,6 +43,8 @@ class Corpus:
     format: str | None = field(default=None, compare=False, kw_only=True)
     columns: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
     has_names: bool = field(default=True, compare=False, kw_only=True)
+    guesses: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    unused: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -56,16 +58,19 @@ class Corpus:
 def read(
     path: str | os.PathLike[str],
     *,
-    format: Literal["lines", "document", "csv", "tsv", "jsonl", "fasta"] | None = None,
-    text: str | int | None = None,
+    format: Format | None = None,
+    text: str | int | Sequence[str | int] | None = None,
     label: str | int | None = None,
     name: str | int | None = None,
     header: bool | None = None,
     separator: str | None = None,
     quoted: bool | None = None,
+    sheet: str | int | None = None,
     encoding: str = "utf-8",
     lowercase: bool = False,
     collapse_whitespace: bool = False,
+    merge_labels: bool = False,
+    strict: bool = True,
     max_bytes: int = MAX_BYTES,
 ) -> Corpus:
     """Read texts, labels and names from a folder, an archive or a file.
@@ -79,27 +84,40 @@ def read(
         A folder of documents, or of one folder for each label; a tar or zip archive of one, or a
         path that goes on inside it; a file, which may be compressed with gzip, bzip2 or xz; or
         ``"-"`` for standard input.
-    format : {"lines", "document", "csv", "tsv", "jsonl", "fasta"}, optional
-        By default the suffix decides, and failing that the content. "lines" is one string a
-        line, and "document" one string a file. For a folder, the format of its files.
-    text, label, name : str or int, optional
-        The column or JSON key, by name in any letter case or by number from 1. In FASTA, a field
-        of the header: its number between blanks or bars, or the key of a ``key=value``.
+    format : str, optional
+        "lines" (a string a line), "document" (a string a file), "csv", "tsv", "jsonl", "xlsx",
+        "parquet", "fasta", "fastq" or "fasttext". By default the suffix and the content decide.
+        For a folder, the format of its files.
+    text : str or int, or a list of them, optional
+        The column or JSON key, by name in any letter case or by number from 1. Several are joined
+        with a blank.
+    label, name : str or int, optional
+        The column or JSON key. In FASTA and FASTQ, a field of the header: its number between
+        blanks or bars, or the key of a ``key=value``.
     header : bool, optional
         Whether a table's first row names its columns. By default this is found out.
     separator : str, optional
-        The character between a table's cells. By default a comma, semicolon, tab or bar.
+        The character between a table's cells. By default a comma, semicolon, tab or bar. In FASTA
+        and FASTQ, the only character between the fields of a header.
     quoted : bool, optional
         Whether quote marks enclose a table's cells. By default they do in CSV, and in TSV only
         if the whole file shows it.
+    sheet : str or int, optional
+        A spreadsheet's sheet, by name or by number from 1. By default the first that has cells.
     encoding : str, default="utf-8"
         The encoding of the text. A byte order mark is dropped.
     lowercase : bool, default=False
         Put the texts in lower case.
     collapse_whitespace : bool, default=False
         Turn each run of white space into one blank, and drop it at both ends.
+    merge_labels : bool, default=False
+        Give labels such as ``pos``, ``Pos`` and ``pos.`` their most frequent spelling.
+    strict : bool, default=True
+        Refuse an option that does not apply to the source, such as `label` for a folder of
+        documents. False suits one set of options for sources of several kinds.
     max_bytes : int, default=2**30
-        Archives and compressed files that expand to more than this, in all, are refused.
+        Archives and compressed files that expand to more than this in all, or to more lines than
+        a 64th of it (and than 2**20), are refused.
 
     Returns
     -------
@@ -122,102 +140,37 @@ def read(
     (['Good morning', 'Buongiorno'], ['en', 'it'], ['1', '2'])
     """
     options = Options(
-        format, text, label, name, header, separator, quoted, encoding, max_bytes=max_bytes
+        format=format,
+        text=text,
+        label=label,
+        name=name,
+        header=header,
+        separator=separator,
+        quoted=quoted,
+        sheet=sheet,
+        encoding=encoding,
+        max_bytes=max_bytes,
     )
-    checks.flag("lowercase", lowercase)
-    checks.flag("collapse_whitespace", collapse_whitespace)
-    records = read_records(path, options)
-    texts = evened(records.texts, lowercase, collapse_whitespace)
-    numbers = [str(number) for number in range(1, len(records.texts) + 1)]
+    checks.flag("strict", strict)
+    file, where = place(path)
+    tidier = Tidier(where, options, lowercase, collapse_whitespace, merge_labels)
+    with naming_memory(where):
+        records = read_path(file, where, options)
+        if not records.texts:
+            raise ValueError(f"{where} holds no texts.")
+        if strict:
+            options.refuse_unused(where)
+        return as_corpus(tidier(records, is_all=True), options)
+
+
+def as_corpus(records: Records, options: Options, before: int = 0) -> Corpus:
     return Corpus(
-        texts,
+        records.texts,
         records.labels,
-        records.names or numbers,
+        records.names or [str(before + i + 1) for i in range(len(records.texts))],
         format=records.format,
         columns=records.columns,
         has_names=bool(records.names),
+        guesses=records.guesses,
+        unused=options.unused(),
     )
-
-
-def evened(texts: Iterable[str], lowercase: bool, collapse_whitespace: bool) -> list[str]:
-    texts = map(even_line_ends, texts)
-    if lowercase:
-        texts = map(str.lower, texts)
-    if collapse_whitespace:
-        texts = (" ".join(text.split()) for text in texts)
-    return [unicodedata.normalize("NFC", text) for text in texts]
-
-
-def read_records(path: Any, options: Options) -> Records:
-    """The texts as they were found, with tidy labels and names."""
-    _check(options)
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path is a {type(path).__name__}. Pass a path, or '-' for standard input.")
-    if path == "":
-        raise ValueError("path is empty. Name a file or a folder; '.' is the current one.")
-    if path == "-":
-        where = "standard input"
-        records = read_bytes(sys.stdin.buffer.read(), where, options)
-    else:
-        where = os.fspath(path)
-        records = read_path(Path(os.path.expanduser(path)), options)
-    if not records.texts:
-        raise ValueError(f"{where} holds no texts.")
-    if records.names:
-        names = _tidied(records.names)
-        records.names = [name or str(number) for number, name in enumerate(names, 1)]
-    if empty := [i for i, text in enumerate(records.texts) if not text or text.isspace()]:
-        named = some(records.names[i] if records.names else str(i + 1) for i in empty)
-        warn(f"{where}: kept {len(empty):,} text(s) that are empty: {named}.")
-    if records.labels:
-        records.labels = _tidied(records.labels) if any(map(str.strip, records.labels)) else None
-    if records.labels:
-        _warn_of_misspelt_labels(records.labels, where)
-    return records
-
-
-def _check(options: Options) -> None:
-    if options.format is not None:
-        checks.choice("format", options.format, FORMATS)
-    for role in ("text", "label", "name"):
-        setattr(options, role, _column(role, getattr(options, role)))
-    for switch in ("header", "quoted"):
-        if getattr(options, switch) is not None:
-            setattr(options, switch, checks.flag(switch, getattr(options, switch)))
-    separator = options.separator
-    if separator is not None and not (
-        isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n'
-    ):
-        raise ValueError(f"separator={separator!r} must be one character, such as ';' or a tab.")
-    checks.integer("max_bytes", options.max_bytes, 1)
-    try:
-        "".encode(codecs.lookup(options.encoding).name)
-    except (LookupError, TypeError):
-        raise ValueError(
-            f"encoding={options.encoding!r} is not a known text encoding. Common ones are "
-            f"'utf-8', 'cp1252', 'latin-1' and 'utf-16'."
-        ) from None
-
-
-def _column(role: str, column: Any) -> Column:
-    if column is None or isinstance(column, str):
-        return column
-    if column == 0 and not isinstance(column, bool):
-        raise ValueError(f"{role}=0, but columns are numbered from 1.")
-    return checks.integer(role, column, 1)
-
-
-def _tidied(cells: list[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-
-
-def _warn_of_misspelt_labels(labels: list[str], where: str) -> None:
-    spellings: dict[str, str] = {}
-    for label in dict.fromkeys(labels):
-        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split())
-        if (other := spellings.setdefault(plain.removesuffix(".0"), label)) != label:
-            warn(
-                f"{where} has the labels {some([other, label])}, which count as two. If they are "
-                f"one, spell them alike."
-            )
-            return

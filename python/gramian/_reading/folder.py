@@ -2,15 +2,25 @@
 
 import os
 import re
+import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from gramian._reading.bytes import ARCHIVE_SUFFIXES, decode, decompress, stem_and_suffix, unpack
-from gramian._reading.file import FORMAT_OF_SUFFIX, check_suffix, read_file
-from gramian._reading.records import Options, Records, some
-from gramian._runtime.warning import warn
+from gramian._reading.bytes import ARCHIVE_SUFFIXES, decompress, stem_and_suffix, unpack
+from gramian._reading.file import (
+    FORMAT_OF_SUFFIX,
+    binary_format,
+    check_suffix,
+    format_of_records,
+    read_file,
+)
+from gramian._reading.options import Options
+from gramian._reading.records import Records, some
+from gramian._reading.text import Text
+from gramian._runtime.warning import Notice, warn
 
 # Files by their path inside the folder: the content, or where on disk it is.
 Files: TypeAlias = Mapping[str, bytes | Path]
@@ -19,39 +29,76 @@ _LITTER = re.compile(r"\..*|__macosx|thumbs\.db|desktop\.ini|icon\r|~\$.*|.*~", 
 _ABOUT = re.compile(r"readme|licen[cs]e|copying", re.IGNORECASE)
 _SPLITS = ("train", "training", "dev", "val", "valid", "validation", "test", "testing")
 _SPLIT = re.compile(rf"(?:^|[._/-])({'|'.join(_SPLITS)})(?=$|[._/-])", re.IGNORECASE)
+_SEQUENCES = ("fasta", "fastq")
 _PLAIN_TEXT = (".txt", ".text", ".md", "")
 
 
-def read_path(path: Path, options: Options) -> Records:
-    """Read a folder, a file, an archive, or a path that goes on inside an archive."""
-    if path.is_dir():
-        return _read_folder(dict(_walk(path, "", frozenset())), str(path), options)
-    archive = next((parent for parent in path.parents if parent.is_file()), None)
-    if archive is None:
-        check_suffix(str(path), options)
-        return read_bytes(path.read_bytes(), str(path), options)
+def read_path(path: Path | None, where: str, options: Options) -> Records:
+    """Read a folder, a file, an archive, a path that goes on inside one, or standard input."""
+    found = _open(path, where, options)
+    if isinstance(found, bytes):
+        return read_file(found, where, options)
+    return _read_folder(found, where, options)
+
+
+def read_expanded(data: bytes, where: str, options: Options) -> Records:
+    """Read a file or an archive that is not compressed, or no longer."""
+    files = _unpacked(data, where, options)
+    return read_file(data, where, options) if files is None else _read_folder(files, where, options)
+
+
+def one_file(path: Path | None, where: str, options: Options) -> tuple[bytes, str]:
+    """The content and the name of a file, which may be the only one in a folder or an archive."""
+    found = _open(path, where, options)
+    if isinstance(found, bytes):
+        return found, where
+    files = _tidy(found)
+    paths = [path for path in files if not _is_about(path)]
+    if len(paths) != 1:
+        choice = f" Name one, as in {where}/{paths[0]}." if paths else ""
+        raise ValueError(f"{where} holds {len(paths):,} files, and not one table.{choice}")
+    return _content(files, paths[0], where, options), f"{where}/{paths[0]}"
+
+
+def archive_around(path: Path) -> Path | None:
+    return next((parent for parent in path.parents if parent.is_file()), None)
+
+
+def _open(path: Path | None, where: str, options: Options) -> bytes | Files:
+    if path and path.is_dir():
+        return dict(_walk(path, "", frozenset()))
+    if path and (archive := archive_around(path)):
+        return _inside(archive, path, options)
+    check_suffix(where, options)
+    data = decompress(path.read_bytes() if path else sys.stdin.buffer.read(), where, options)
+    files = _unpacked(data, where, options)
+    return data if files is None else files
+
+
+def _inside(archive: Path, path: Path, options: Options) -> bytes | Files:
     data = decompress(archive.read_bytes(), str(archive), options)
     files = _tidy(unpack(data, str(archive), options) or {})
     inner = unicodedata.normalize("NFC", path.relative_to(archive).as_posix())
     for tree in (files, _unwrapped(files, True)):
         if inner in tree:
-            return read_file(_content(tree, inner, str(archive), options), str(path), options)
+            return _content(tree, inner, str(archive), options)
         if below := _below(tree, inner):
-            return _read_folder(below, str(path), options)
+            return below
     tops = sorted({name.split("/")[0] for name in _unwrapped(files, True)})
     raise FileNotFoundError(
         f"{archive} has no {inner!r} in it. It holds {some(tops) or 'no files'}."
     )
 
 
-def read_bytes(data: bytes, where: str, options: Options) -> Records:
-    data = decompress(data, where, options)
+def _unpacked(data: bytes, where: str, options: Options) -> Files | None:
+    """The files of an archive, or None for a single file. A spreadsheet only looks like a zip."""
+    is_named_archive = stem_and_suffix(where)[1] in ARCHIVE_SUFFIXES
+    if not is_named_archive and binary_format(data, where, options):
+        return None
     files = unpack(data, where, options)
-    if files is None:
-        if stem_and_suffix(where)[1] in ARCHIVE_SUFFIXES:
-            raise ValueError(f"{where} is not the archive that its name says. It may be damaged.")
-        return read_file(data, where, options)
-    return _read_folder(_unwrapped(_tidy(files), True), where, options)
+    if files is None and is_named_archive:
+        raise ValueError(f"{where} is not the archive that its name says. It may be damaged.")
+    return None if files is None else _unwrapped(_tidy(files), True)
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[str]) -> Iterator[tuple[str, Path]]:
@@ -121,7 +168,7 @@ def _read_folder(files: Files, where: str, options: Options) -> Records:
         chosen, are_documents = paths, False
     elif options.format is None and len(texts) < len(archives) + len(data_files):
         splits = [path for path in data_files if _SPLIT.search(path)]
-        sequences = [path for path in data_files if FORMAT_OF_SUFFIX[suffixes[path]] == "fasta"]
+        sequences = [path for path in data_files if FORMAT_OF_SUFFIX[suffixes[path]] in _SEQUENCES]
         chosen, are_documents = splits or archives or sequences or data_files, False
     else:
         chosen, are_documents = texts if ".txt" in suffixes.values() else paths, True
@@ -133,10 +180,13 @@ def _read_folder(files: Files, where: str, options: Options) -> Records:
             f"same place as the others: {some(left_out)}."
         )
     if are_documents:
-        return _documents(files, chosen, where, options)
+        documents = _documents(files, chosen, where, options)
+        if options.format or not chosen or not all(map(format_of_records, documents.texts)):
+            options.formats_read.add("document")
+            return documents
     parts = {}
     for path in sorted(chosen, key=_split_order):
-        reader = read_bytes if path in archives else read_file
+        reader = read_expanded if path in archives else read_file
         parts[path] = reader(_content(files, path, where, options), f"{where}/{path}", options)
     return next(iter(parts.values())) if len(parts) == 1 else _joined(parts, where, options)
 
@@ -149,9 +199,28 @@ def _documents(files: Files, paths: list[str], where: str, options: Options) -> 
             f"part, as in {where}/{labels[-1]}."
         )
     texts = [
-        decode(_content(files, path, where, options), f"{where}/{path}", options) for path in paths
+        Text([_content(files, path, where, options)], f"{where}/{path}", options).head
+        for path in paths
     ]
-    return Records("document", texts, labels or None, paths)
+    if labels or not (prefixes := _prefixes(paths, where)):
+        return Records("document", texts, labels or None, paths)
+    guess = "what precedes '_' in each file's name for the labels"
+    return Records("document", texts, prefixes, paths, guesses=(guess,))
+
+
+def _prefixes(names: list[str], where: str) -> list[str] | None:
+    """The labels of files that are named as in stylo, `Author_title.txt`."""
+    prefixes = [name.partition("_")[0] if "_" in name else "" for name in names]
+    counts = Counter(filter(None, prefixes))
+    if len(counts) < 2 or 2 * counts.total() <= len(names):
+        return None
+    repeat = len(counts) < counts.total()
+    if not all(prefix[0].isalpha() if repeat else prefix[0].isupper() for prefix in counts):
+        return None
+    if not repeat or "" in prefixes:
+        rest = f" {some(n for n in names if not n.partition('_')[1])} got none." * ("" in prefixes)
+        warn(f"{where}: took the labels {some(counts)} from the files' names.{rest}", Notice)
+    return prefixes
 
 
 def _split_order(path: str) -> tuple[str, int]:

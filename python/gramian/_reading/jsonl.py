@@ -4,50 +4,59 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from gramian._reading.columns import assign, fold, pick
-from gramian._reading.records import Options, Records
+from gramian._reading.columns import assign, fold
+from gramian._reading.options import Options
+from gramian._reading.records import Cells
+from gramian._reading.text import Text
 
 
-def read_jsonl(text: str, where: str, options: Options) -> Records:
-    places, records = [], []
+def json_cells(text: Text, options: Options) -> Iterator[Cells]:
+    """The keys of the first block are the columns."""
+    header: list[str] = []
+    required = None
+    for group in text.grouped(_objects(text)):
+        is_first = not header
+        header = header or list(dict.fromkeys(key for _, record in group for key in record))
+        columns = [[as_cell(record.get(key)) for _, record in group] for key in header]
+        # Of several texts to be joined, some may be missing or be numbers.
+        if is_first and not options.whole_rows and len(options.texts) < 2:
+            required = header[assign(columns, header, text.where, options).texts[0]]
+        for place, record in group if required is not None else ():
+            if not isinstance(record.get(required), str):
+                found = "missing" if required not in record else json.dumps(record[required])
+                raise ValueError(
+                    f"{text.where}, {place}: {required!r} is {found:.40}, but a text must be a "
+                    f"string. Mend the record, or choose another key with text='KEY'."
+                )
+        yield Cells(header, columns)
+
+
+def _objects(text: Text) -> Iterator[tuple[str, dict[Any, Any]]]:
+    """Each record with its place, and its keys as they were first spelt."""
     spellings: dict[str, str] = {}
     keys: dict[str, str] = {}
-    for place, value in _values(text, where):
+    for place, value in _values(text):
         if isinstance(value, str):
             value = {"text": value}
         if not isinstance(value, dict):
             raise ValueError(
-                f'{where}, {place}: expected an object such as {{"text": "...", "label": "..."}}, '
-                f"but found {json.dumps(value):.40}."
+                f'{text.where}, {place}: expected an object such as {{"text": "...", "label": '
+                f'"..."}}, but found {json.dumps(value):.40}.'
             )
         for key in value.keys() - keys.keys():
             keys[key] = spellings.setdefault(fold(key), key)
         record = {keys[key]: cell for key, cell in value.items()}
-        places.append(place)
-        records.append(record if len(record) == len(value) else value)
-    if not records:
-        return Records("jsonl", [])
-    header = list(dict.fromkeys(key for record in records for key in record))
-    columns = [[_cell(record.get(key)) for record in records] for key in header]
-    key = header[assign(columns, header, where, options).text]
-    for place, record in zip(places, records, strict=True):
-        if not isinstance(record.get(key), str):
-            found = f"is {json.dumps(record[key]):.40}" if key in record else "is missing"
-            raise ValueError(
-                f"{where}, {place}: {key!r} {found}, but a text must be a string. Mend the "
-                f"record, or choose another key with text='KEY'."
-            )
-    return pick("jsonl", columns, header, where, options)
+        yield place, record if len(record) == len(value) else value
 
 
-def _values(text: str, where: str) -> Iterator[tuple[str, Any]]:
-    if text.lstrip().startswith("["):
-        for number, value in enumerate(_parse(text, 1, where), 1):
+def _values(text: Text) -> Iterator[tuple[str, Any]]:
+    if text.head.lstrip().startswith("["):
+        for number, value in enumerate(_parse(text.whole(), 1, text.where), 1):
             yield f"item {number}", value
     else:
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in text.lines():
             if line.strip():
-                yield f"line {number}", _parse(line, number, where)
+                yield f"line {number}", _parse(line, number, text.where)
 
 
 def _parse(text: str, first_line: int, where: str) -> Any:
@@ -62,7 +71,7 @@ def _parse(text: str, first_line: int, where: str) -> Any:
         raise ValueError(f"{where}, line {first_line}: the JSON is nested too deeply.") from None
 
 
-def _cell(value: Any) -> str:
+def as_cell(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=str)

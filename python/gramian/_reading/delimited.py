@@ -1,0 +1,149 @@
+"""CSV and TSV: the separator and the quoting."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from gramian._reading.options import Options
+from gramian._reading.records import Cells
+from gramian._reading.rows import SAMPLE_ROWS, SEPARATORS, Row, find_header, tabulate, usual_width
+from gramian._reading.text import Text
+from gramian._runtime.warning import warn
+
+# The separator of a table with one column.
+_NO_SEPARATOR = "\x1f"
+_QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+# In a stream, a quote mark that is never closed must not take all that follows.
+_LONGEST_STREAMED_CELL = 2**26
+
+
+class _OpenQuote(ValueError):
+    def __init__(self, where: str, line: int) -> None:
+        super().__init__(
+            f"{where}, line {line}: a cell opens with a quote mark but does not end with one. "
+            f"Mend the cell or, if quote marks are plain text in this file, pass quoted=False."
+        )
+        self.line = line
+
+
+def delimited_cells(format: str, text: Text, options: Options) -> Iterator[Cells]:
+    longest = len(text.head) + 1 if text.is_whole else _LONGEST_STREAMED_CELL
+    # The limit belongs to the process, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), min(longest, 2**31 - 1)))
+    separator = options.separator
+    if hint := re.match(r"sep=(.)\n", text.head, re.IGNORECASE):
+        separator, text.head = separator or hint[1], text.head[hint.end() - 1 :]
+    separator = separator or _find_separator(format, text.head, text.where, options)
+    quoted = options.quoted
+    if quoted is None and separator != "\t" and (format, separator) != ("tsv", _NO_SEPARATOR):
+        quoted = True
+    # Whole rows keep their blanks, unless these belong to the separator, as in `a, b, c`.
+    trim = not options.whole_rows or (
+        text.head.count(f"{separator} ") > 0.9 * text.head.count(separator)
+        or f'{separator} "' in _QUOTED_CELL.sub('"', text.head)
+    )
+    rows = _all_rows(text, separator, quoted, trim)
+    return tabulate(text.grouped(rows), separator, text.where, options)
+
+
+def _all_rows(text: Text, separator: str, quoted: bool | None, trim: bool) -> Iterator[Row]:
+    """The first block that has a quote mark settles what quote marks mean."""
+    blocks, line = text.blocks(), 1
+    for block in blocks:
+        if quoted is None and '"' in block:
+            quoted = _shows_quoting(block, separator, text.where, text.is_whole)
+        if quoted is not None:
+            yield from _rows(chain([block], blocks), separator, quoted, text.where, line, trim)
+            return
+        yield from _rows([block], separator, False, text.where, line, trim)
+        line += block.count("\n")
+
+
+def _rows(
+    blocks: Iterable[str],
+    separator: str,
+    quoted: bool,
+    where: str,
+    first_line: int = 1,
+    trim: bool = True,
+) -> Iterator[Row]:
+    """The rows that are not empty."""
+    reader = csv.reader(
+        (line[0] for block in blocks for line in _LINE.finditer(block)),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=trim and separator in ",;|",
+        strict=True,
+    )
+    line = first_line
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+            line = reader.line_num + first_line
+    except csv.Error:
+        raise _OpenQuote(where, line) from None
+
+
+def _find_separator(format: str, text: str, where: str, options: Options) -> str:
+    """The separator that gives a header, or else the most rows of one width."""
+    scores = {}
+    for separator in (*SEPARATORS, _NO_SEPARATOR):
+        rows: list[Row] = []
+        with suppress(ValueError):
+            quoted = separator != "\t" and options.quoted is not False
+            rows.extend(islice(_rows([text], separator, quoted, where), SAMPLE_ROWS))
+        start = find_header(rows, options) if options.header is not True else None
+        width = usual_width(rows) if start is None else len(rows[start].cells)
+        fitting = sum(len(row.cells) == width for row in rows)
+        if separator == _NO_SEPARATOR:
+            scores[separator] = (start is not None, False, 0)
+        elif separator == "\t" and format == "tsv" and "\t" in text:
+            return separator
+        elif width > 1 and (start is not None or format == "csv" or fitting == len(rows)):
+            scores[separator] = (start is not None, True, fitting)
+    best = [separator for separator, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1 and "\t" not in best:
+        # In prose a blank follows the mark, and in a table it seldom does.
+        best = [mark for mark in best if text.count(f"{mark} ") < text.count(mark) / 2] or best
+        if len(best) > 1:
+            choices = " or by ".join(SEPARATORS[mark] for mark in best)
+            raise ValueError(
+                f"{where} could be separated by {choices}. Say which, as with "
+                f"separator={best[-1]!r}."
+            )
+    return best[0]
+
+
+def _shows_quoting(text: str, separator: str, where: str, is_whole: bool) -> bool:
+    """Whether a TSV file quotes its cells as spreadsheets do. Most hold plain quote marks."""
+    if '"' not in text:
+        return False
+    rows = list(_rows([text], separator, False, where))
+    marked = [cell for row in rows for cell in row.cells if '"' in cell]
+    if all(map(_QUOTED_CELL.fullmatch, marked)):
+        width = usual_width(rows)
+        columns = zip(*(row.cells for row in rows if len(row.cells) == width), strict=True)
+        return any('""' in cell[1:-1] for cell in marked) or any(
+            len(cells) > 1 and all(cell.startswith('"') for cell in cells) for cells in columns
+        )
+    # What is left is a quoted cell that holds a tab or a line break, and so spoils the rows.
+    try:
+        joined = list(_rows([text], separator, True, where))
+    except _OpenQuote as error:
+        # The end of a block may cut a cell in two.
+        before = "\n".join(text.split("\n")[: error.line - 1])
+        return not is_whole and _shows_quoting(before, separator, where, True)
+    if _is_ragged(joined):
+        return False
+    if len(joined) < len(rows) and not _is_ragged(rows):
+        warn(f"{where}: took quote marks for text. If they enclose cells, pass quoted=True.")
+    return _is_ragged(rows)
+
+
+def _is_ragged(rows: list[Row]) -> bool:
+    start = next((i for i, row in enumerate(rows) if row.filled > 1), 0)
+    return len({len(row.cells) for row in rows[start:]}) > 1

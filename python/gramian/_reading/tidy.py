@@ -1,0 +1,84 @@
+"""What is done to the records of every format."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from gramian._reading.options import Options
+from gramian._reading.records import Records, some
+from gramian._reading.text import even_line_ends
+from gramian._runtime import checks
+from gramian._runtime.labels import near_twins, plain
+from gramian._runtime.warning import Notice, warn
+
+
+@dataclass
+class Tidier:
+    """Tidies one source's records, a group at a time, and numbers those without a name."""
+
+    where: str
+    options: Options
+    lowercase: bool
+    collapse_whitespace: bool
+    merge_labels: bool
+    count: int = field(init=False, default=0)
+    _spellings: dict[str, str] = field(init=False, default_factory=dict)
+    _has_merged: bool = field(init=False, default=False)
+
+    def __post_init__(self) -> None:
+        for switch in ("lowercase", "collapse_whitespace", "merge_labels"):
+            checks.flag(switch, getattr(self, switch))
+
+    def __call__(self, records: Records, is_all: bool) -> Records:
+        numbers = range(self.count + 1, self.count + len(records.texts) + 1)
+        self.count += len(numbers)
+        names = records.names and [
+            name or str(number)
+            for number, name in zip(numbers, _tidied(records.names), strict=True)
+        ]
+        if empty := [i for i, text in enumerate(records.texts) if not text or text.isspace()]:
+            named = some(names[i] if names else str(numbers[i]) for i in empty)
+            count = f"{len(empty):,}" if is_all else f"{len(empty):,} or more"
+            self.options.warn_once(
+                "empty", f"{self.where}: kept {count} text(s) that are empty: {named}."
+            )
+        labels = records.labels and self._labels(_tidied(records.labels))
+        if is_all and not any(labels or ()):
+            labels = None
+        return replace(records, texts=self._texts(records.texts), labels=labels, names=names)
+
+    def _texts(self, texts: Iterable[str]) -> list[str]:
+        texts = map(even_line_ends, texts)
+        if self.lowercase:
+            texts = map(str.lower, texts)
+        if self.collapse_whitespace:
+            texts = (" ".join(text.split()) for text in texts)
+        return [unicodedata.normalize("NFC", text) for text in texts]
+
+    def _labels(self, labels: list[str]) -> list[str]:
+        twins = near_twins(labels)
+        if not self.merge_labels:
+            for kept in list(twins.values())[:1]:
+                alike = [kept, *(twin for twin in twins if twins[twin] == kept)]
+                self.options.warn_once(
+                    "twins",
+                    f"{self.where} has the labels {some(alike)}, which count as "
+                    f"{'two' if len(alike) == 2 else len(alike)}. If they are one, pass "
+                    f"merge_labels=True.",
+                )
+            return labels
+        # A spelling that an earlier batch has used stays.
+        kept_as = {
+            label: self._spellings.setdefault(plain(label), twins.get(label, label))
+            for label in dict.fromkeys(labels)
+        }
+        merged = [f"{label!r} as {kept!r}" for label, kept in kept_as.items() if label != kept]
+        if merged and not self._has_merged:
+            self._has_merged = True
+            more = ", ..." * (len(merged) > 10)
+            warn(f"{self.where}: read the label {', '.join(merged[:10])}{more}.", Notice)
+        return [kept_as[label] for label in labels]
+
+
+def _tidied(cells: list[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
