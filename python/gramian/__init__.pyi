@@ -31,7 +31,10 @@ from ._measures.ngram import Spectrum as Spectrum
 from ._measures.ngram import jensen_shannon as jensen_shannon
 from ._measures.ngram import ngrams as ngrams
 from ._reading import Corpus as Corpus
+from ._reading import Table as Table
 from ._reading import read as read
+from ._reading import read_batches as read_batches
+from ._reading import read_table as read_table
 from ._runtime.warning import Notice as Notice
 from ._wrappers import Aligned as Aligned
 from ._wrappers import Centered as Centered
