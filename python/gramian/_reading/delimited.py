@@ -137,13 +137,15 @@ def _shows_quoting(text: str, separator: str, where: str, is_whole: bool) -> boo
         # The end of a block may cut a cell in two.
         before = "\n".join(text.split("\n")[: error.line - 1])
         return not is_whole and _shows_quoting(before, separator, where, True)
-    if _is_ragged(joined):
-        return False
-    if len(joined) < len(rows) and not _is_ragged(rows):
+    misfits = _count_misfits(rows)
+    if faults := _count_misfits(joined):
+        # Either way is wrong somewhere, and the better way names the right line.
+        return misfits > 3 * faults
+    if len(joined) < len(rows) and not misfits:
         warn(f"{where}: took quote marks for text. If they enclose cells, pass quoted=True.")
-    return _is_ragged(rows)
+    return misfits > 0
 
 
-def _is_ragged(rows: list[Row]) -> bool:
+def _count_misfits(rows: list[Row]) -> int:
     start = next((i for i, row in enumerate(rows) if row.filled > 1), 0)
-    return len({len(row.cells) for row in rows[start:]}) > 1
+    return sum(len(row.cells) != len(rows[start].cells) for row in rows[start:])

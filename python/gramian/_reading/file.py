@@ -147,6 +147,7 @@ def _format_of_content(text: Text, options: Options) -> str:
 def _starts_with_csv_header(lines: list[str], options: Options) -> bool:
     rows = [re.split("[,;|]", line[:1000]) for line in lines]
     known = sum(is_heading(cell) or is_record_heading(cell) for row in rows[:1] for cell in row)
-    # Whoever asks for a table has one, if every line has several cells.
-    is_grid = options.whole_rows and min(map(len, rows), default=0) > 2
-    return known > 1 or is_grid
+    narrowest = min(map(len, rows), default=0)
+    if options.whole_rows:
+        return narrowest > 2 or (known > 0 and len(rows[0]) > 1)
+    return known > 1 or (known == 1 and narrowest > 1 and " " not in lines[0])
