@@ -21,6 +21,7 @@ COUNTS = [
     gr.Spectrum(n=(1, 2), unit="word"),
     gr.Presence(n=4, unit="byte"),
     gr.Spectrum(n=3, unit="dna-canonical"),
+    gr.Intersection(n=(1, 2), unit="protein"),
     2 * gr.Intersection(n=2) + gr.Presence(n=1) * gr.Spectrum(n=3) + 1,
 ]
 MEASURES = [

@@ -10,7 +10,7 @@ String: TypeAlias = str | bytes | Sequence[str | int]
 # Arrays, series and frames are iterables of anything as far as a type checker can tell.
 Strings: TypeAlias = Iterable[Any]
 Floats: TypeAlias = NDArray[np.floating[Any]]
-Unit: TypeAlias = Literal["char", "byte", "word", "dna", "dna-canonical"]
+Unit: TypeAlias = Literal["char", "byte", "word", "dna", "dna-canonical", "protein"]
 ProgressOption: TypeAlias = bool | Literal["auto"]
 
-UNITS = ("char", "byte", "word", "dna", "dna-canonical")
+UNITS = ("char", "byte", "word", "dna", "dna-canonical", "protein")

@@ -156,7 +156,7 @@ impl FeatureMap {
 /// Each string of `corpus` as a `str`, as `bytes`, or as a tuple of words and tokens.
 pub fn spelled<'py>(py: Python<'py>, corpus: &Corpus) -> PyResult<Bound<'py, PyList>> {
     let kind = match corpus.alphabet {
-        Alphabet::Chars(_) | Alphabet::Dna => Kind::Text,
+        Alphabet::Chars(_) | Alphabet::Dna | Alphabet::Protein => Kind::Text,
         Alphabet::Bytes { .. } => Kind::Bytes,
         Alphabet::Words { .. } => Kind::Tokens,
     };

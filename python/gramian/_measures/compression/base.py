@@ -11,7 +11,7 @@ from gramian._base.core_measure import CoreMeasure
 from gramian._runtime import checks
 from gramian._runtime.types import ProgressOption
 
-SequenceUnit: TypeAlias = Literal["char", "byte", "word", "dna"]
+SequenceUnit: TypeAlias = Literal["char", "byte", "word", "dna", "protein"]
 
 # No collection of strings is this long, so a larger limit gives the same results.
 _BEYOND_ANY_INPUT = 2**62
@@ -44,7 +44,7 @@ class CompressionMeasure(CoreMeasure):
                 f"unit='dna-canonical' merges n-grams, and {type(self).__name__} has none. "
                 f"Use unit='dna'."
             )
-        return checks.choice("unit", self.unit, ("char", "byte", "word", "dna"))
+        return checks.choice("unit", self.unit, ("char", "byte", "word", "dna", "protein"))
 
 
 def optional_length(name: str, value: Any, least: int = 1) -> int | None:

@@ -88,9 +88,10 @@ class NCD(CompressionMeasure):
         Sizes leave out headers and checksums. Deflate is the quickest, but looks back only 32 KiB;
         bzip2 spans 900 kB, and zstd and xz 128 MiB. A function takes `bytes` and returns a size in
         bytes. It runs on the calling thread only.
-    unit : {"char", "byte", "word", "dna"}, default="char"
+    unit : {"char", "byte", "word", "dna", "protein"}, default="char"
         What is compressed: UTF-8 for "char" and "byte", the words or tokens joined by single
-        blanks for "word", and upper-case ACGT with N for all else for "dna".
+        blanks for "word", upper-case ACGT with N for all else for "dna", and the 20 standard
+        residues with X for all else for "protein".
     n_jobs, dtype, progress
         As in `Measure`.
 

@@ -30,7 +30,7 @@ class ZivMerhav(CompressionMeasure):
         Match against only so many symbols at the start of each column.
     lookahead : int or None, default=None
         The longest match allowed.
-    unit : {"char", "byte", "word", "dna"}, default="char"
+    unit : {"char", "byte", "word", "dna", "protein"}, default="char"
         The symbols: code points, UTF-8 bytes, words as `str.split` finds them, or the bases ACGT
         in either case, with U as T and all else as a fifth symbol. Token lists are taken as they
         are.

@@ -51,6 +51,7 @@ class NgramMeasure(CoreMeasure):
         "word": (1, 2),
         "dna": (6, 10),
         "dna-canonical": (6, 10),
+        "protein": (1, 4),
     }
 
     @property

@@ -82,10 +82,12 @@ class Intersection(CountKernel):
         The n-gram length, or a range with both ends included, which sums ``decay**n`` times the
         value at each length. None as the upper end takes substrings of any length.
     decay : float, default=1.0
-    unit : {"char", "byte", "word", "dna", "dna-canonical"}, default="char"
+    unit : {"char", "byte", "word", "dna", "dna-canonical", "protein"}, default="char"
         The symbols: code points, UTF-8 bytes, words as `str.split` finds them, or the bases ACGT
         in either case, with U as T and anything else breaking the n-gram. "dna-canonical" makes
-        an n-gram and its reverse complement one feature. Token lists are taken as they are.
+        an n-gram and its reverse complement one feature. "protein" is the 20 standard residues
+        in either case, and again anything else breaks the n-gram. Token lists are taken as they
+        are.
     normalize : bool, default=False
         Divide by ``√(k(s, s) · k(t, t))``. A string without n-grams then scores 0.
     n_jobs, dtype, progress

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::sparse::GRAIN;
-use crate::symbols::{ABSENT, Alphabet, Code, Codes, Corpus, DNA_BREAK, Unit, offsets_of};
+use crate::symbols::{ABSENT, Alphabet, Code, Codes, Corpus, Unit, offsets_of};
 use crate::{Job, Result, Strings, memory, with_codes};
 
 /// Strings in which a code outside the alphabet breaks every n-gram that would contain it.
@@ -23,8 +23,8 @@ impl Text {
         let text = Self {
             codes: corpus.codes,
             offsets: corpus.offsets,
-            symbols: if dna { DNA_BREAK } else { corpus.alphabet.len() as u32 },
-            has_breaks: dna,
+            symbols: corpus.alphabet.symbols(),
+            has_breaks: corpus.alphabet.break_code().is_some(),
             canonical: dna && unit == Unit::DnaCanonical,
         };
         (text, corpus.alphabet)
@@ -53,12 +53,11 @@ impl Text {
             ..256 => Codes::Narrow(recode(codes, &map, job)?),
             _ => Codes::Wide(recode(codes, &map, job)?),
         });
-        let dna = matches!(other, Alphabet::Dna);
         Ok(Self {
             codes,
             offsets: memory::collect(self.offsets.iter().copied())?,
-            symbols: if dna { DNA_BREAK } else { other.len() as u32 },
-            has_breaks: dna || map.contains(&ABSENT),
+            symbols: other.symbols(),
+            has_breaks: other.break_code().is_some() || map.contains(&ABSENT),
             canonical: self.canonical,
         })
     }

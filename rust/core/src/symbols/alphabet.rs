@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::{DNA_BREAK, PROTEIN_BREAK, RESIDUES};
 use crate::strings::token_integer;
 use crate::{Error, Result, Strings, memory};
 
@@ -17,6 +18,8 @@ pub enum Alphabet {
     Dna,
     /// Words of text and tokens (`of_text`), or words of byte strings. Integers sort last.
     Words { values: Vec<Box<[u8]>>, of_text: bool },
+    /// The 20 standard residues and the break. New variants go last: stored models hold the index.
+    Protein,
 }
 
 /// What a code stands for.
@@ -35,6 +38,7 @@ impl Alphabet {
         match self {
             Self::Chars(values) | Self::Bytes { values, .. } => values.len(),
             Self::Dna => 5,
+            Self::Protein => RESIDUES.len(),
             Self::Words { values, .. } => values.len(),
         }
     }
@@ -43,12 +47,27 @@ impl Alphabet {
         self.len() == 0
     }
 
+    /// The code, always the last, of whatever is not a base or a residue.
+    pub fn break_code(&self) -> Option<u32> {
+        match self {
+            Self::Dna => Some(DNA_BREAK),
+            Self::Protein => Some(PROTEIN_BREAK),
+            _ => None,
+        }
+    }
+
+    /// The number of codes that are not the break.
+    pub fn symbols(&self) -> u32 {
+        self.break_code().unwrap_or(self.len() as u32)
+    }
+
     pub fn symbol(&self, code: u32) -> Symbol<'_> {
         let code = code as usize;
         match self {
             Self::Chars(values) => Symbol::Char(values[code]),
             Self::Bytes { values, .. } => Symbol::Byte(values[code] as u8),
             Self::Dna => Symbol::Char(b"ACGTN"[code].into()),
+            Self::Protein => Symbol::Char(RESIDUES[code].into()),
             Self::Words { values, of_text: false } => Symbol::ByteWord(&values[code]),
             Self::Words { values, .. } => {
                 token_integer(&values[code]).map_or(Symbol::Word(&values[code]), Symbol::Integer)
@@ -77,7 +96,9 @@ impl Alphabet {
         }
         match (self, columns) {
             _ if rows.is_empty() => Ok(vec![0; self.len()]),
-            (Self::Dna, Self::Dna) => Ok(vec![1, 3, 5, 7, 9]),
+            (Self::Dna, Self::Dna) | (Self::Protein, Self::Protein) => {
+                Ok((0..self.len() as u32).map(|code| 2 * code + 1).collect())
+            }
             (Self::Chars(own), Self::Chars(other)) => search(own, other),
             (
                 Self::Bytes { values: own, of_text: a },
@@ -101,6 +122,7 @@ impl Alphabet {
             Self::Chars(_) | Self::Bytes { of_text: true, .. } => "str",
             Self::Bytes { .. } | Self::Words { of_text: false, .. } => "bytes",
             Self::Dna => "DNA",
+            Self::Protein => "proteins",
             Self::Words { .. } => "words or token lists",
         }
     }

@@ -17,6 +17,12 @@ use crate::{Error, Job, Kind, Result, Strings, memory, split_evenly};
 /// The code of everything in a DNA string that is not a base. A, C, G and T are 0 to 3.
 pub const DNA_BREAK: u32 = 4;
 
+/// The code of everything in a protein that is not a standard residue.
+pub const PROTEIN_BREAK: u32 = 20;
+
+/// The letter of each code of a protein.
+pub const RESIDUES: &[u8; 21] = b"ACDEFGHIKLMNPQRSTVWYX";
+
 /// What counts as one symbol.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
@@ -26,11 +32,33 @@ pub enum Unit {
     Dna,
     /// DNA in which an n-gram and its reverse complement are one feature.
     DnaCanonical,
+    Protein,
 }
 
 impl Unit {
     pub fn is_dna(self) -> bool {
         matches!(self, Self::Dna | Self::DnaCanonical)
+    }
+
+    /// The alphabet, if it does not depend on the strings.
+    pub fn fixed_alphabet(self) -> Option<Alphabet> {
+        match self {
+            Self::Dna | Self::DnaCanonical => Some(Alphabet::Dna),
+            Self::Protein => Some(Alphabet::Protein),
+            Self::Char | Self::Byte | Self::Word => None,
+        }
+    }
+
+    /// What a message calls the symbols of an n-gram.
+    pub fn plural(self, kind: Kind) -> &'static str {
+        match (kind, self) {
+            (Kind::Tokens, _) => "tokens",
+            (_, Self::Word) => "words",
+            (_, Self::Dna | Self::DnaCanonical) => "bases in a row",
+            (_, Self::Protein) => "residues in a row",
+            (Kind::Bytes, _) | (_, Self::Byte) => "bytes",
+            _ => "characters",
+        }
     }
 }
 
@@ -44,6 +72,7 @@ impl std::str::FromStr for Unit {
             "word" => Ok(Self::Word),
             "dna" => Ok(Self::Dna),
             "dna-canonical" => Ok(Self::DnaCanonical),
+            "protein" => Ok(Self::Protein),
             _ => Err(Error::Invalid(format!("unit={name:?} is not a unit"))),
         }
     }

@@ -1,10 +1,10 @@
-//! Units whose symbols are numbers: code points, bytes and bases.
+//! Units whose symbols are numbers: code points, bytes, bases and residues.
 //!
 //! One pass finds the alphabet and the lengths, and a second writes the codes.
 
 use std::ops::Range;
 
-use super::{Alphabet, Code, Codes, Corpus, DNA_BREAK, Unit, offsets_of};
+use super::{Alphabet, Code, Codes, Corpus, DNA_BREAK, PROTEIN_BREAK, RESIDUES, Unit, offsets_of};
 use crate::{Job, Kind, Result, Strings, memory};
 
 /// Bytes between checks for cancellation.
@@ -21,25 +21,30 @@ pub(super) fn read(
     let surveys = job.map(runs, |run| survey(strings, run.clone(), decode, job))?;
     let offsets = offsets_of(surveys.iter().flat_map(|survey| &survey.lengths).copied())?;
 
+    let fixed = unit.fixed_alphabet();
     let mut values = Vec::with_capacity(128);
     let mut low = [0; 256];
     for (value, code) in low.iter_mut().enumerate() {
         if surveys.iter().any(|survey| survey.low[value]) {
-            *code = if unit.is_dna() { base_code(value as u8) } else { values.len() as u32 };
+            *code = match fixed {
+                Some(Alphabet::Protein) => residue_code(value as u8),
+                Some(_) => base_code(value as u8),
+                None => values.len() as u32,
+            };
             values.push(value as u32);
         }
     }
     let mut high = vec![0; surveys.iter().map(|survey| survey.high.len()).max().unwrap_or(0)];
     for (value, code) in high.iter_mut().enumerate().skip(256) {
         if surveys.iter().any(|survey| survey.high.get(value) == Some(&true)) {
-            *code = if unit.is_dna() { DNA_BREAK } else { values.len() as u32 };
+            *code = fixed.as_ref().map_or(values.len() as u32, Alphabet::symbols);
             values.push(value as u32);
         }
     }
-    let alphabet = match (unit.is_dna(), decode) {
-        (true, _) => Alphabet::Dna,
-        (false, true) => Alphabet::Chars(values),
-        (false, false) => Alphabet::Bytes { values, of_text },
+    let alphabet = match (fixed, decode) {
+        (Some(alphabet), _) => alphabet,
+        (None, true) => Alphabet::Chars(values),
+        (None, false) => Alphabet::Bytes { values, of_text },
     };
     let coder = Coder { low, high, decode };
     let codes = match alphabet.len() {
@@ -57,6 +62,11 @@ fn base_code(byte: u8) -> u32 {
         b'T' | b'U' => 3,
         _ => DNA_BREAK,
     }
+}
+
+fn residue_code(byte: u8) -> u32 {
+    let code = RESIDUES.iter().position(|&residue| residue == byte.to_ascii_uppercase());
+    code.map_or(PROTEIN_BREAK, |code| code as u32)
 }
 
 /// Which values occur in a run of strings, and how long each string is.

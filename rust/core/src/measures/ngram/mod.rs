@@ -107,7 +107,7 @@ impl NgramMeasure {
             job.warn(format!(
                 "n={n}, but the longest string has length {longest} (in {}), so there are no \
                  n-grams to compare. Lower n.",
-                self.symbols(strings)
+                self.unit.plural(strings.kind())
             ));
         } else {
             self.warn_of_short_strings(text, strings, job);
@@ -129,18 +129,8 @@ impl NgramMeasure {
             self.orders,
             strings.label(first),
             text.longest_in(first),
-            self.symbols(strings)
+            self.unit.plural(strings.kind())
         ));
-    }
-
-    fn symbols(&self, strings: &Strings) -> &'static str {
-        match (strings.kind(), self.unit) {
-            (Kind::Tokens, _) => "tokens",
-            (_, Unit::Word) => "words",
-            (_, Unit::Dna | Unit::DnaCanonical) => "bases in a row",
-            (Kind::Bytes, _) | (_, Unit::Byte) => "bytes",
-            _ => "characters",
-        }
     }
 
     /// The orders as a suffix tree takes them, if one can compute this measure.

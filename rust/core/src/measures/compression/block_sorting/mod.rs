@@ -17,7 +17,7 @@ use super::blocks::United;
 use super::input::{Rows, cached, per_string, read};
 use crate::pairwise::tiles::{self, Tiling, mean_length};
 use crate::sink::{Sink, Tile};
-use crate::symbols::{Alphabet, Code, Codes, Corpus, Unit};
+use crate::symbols::{Code, Codes, Corpus, Unit};
 use crate::{Error, Index, Job, Measure, Result, Strings};
 use predictor::{Costs, Predictor};
 
@@ -72,8 +72,8 @@ impl Measure for BlockSorting {
 
 fn distinct_symbols(corpus: &Corpus) -> usize {
     match &corpus.codes {
-        // Only the alphabet of DNA lists symbols that may not occur.
-        Codes::Narrow(codes) if matches!(corpus.alphabet, Alphabet::Dna) => {
+        // Only the alphabets of DNA and proteins list symbols that may not occur.
+        Codes::Narrow(codes) if corpus.alphabet.break_code().is_some() => {
             (0..corpus.alphabet.len() as u8).filter(|code| codes.contains(code)).count()
         }
         _ => corpus.alphabet.len(),
