@@ -17,6 +17,7 @@ from ._measures.compression import lcp_array as lcp_array
 from ._measures.compression import lz78_phrases as lz78_phrases
 from ._measures.compression import mixture_sample as mixture_sample
 from ._measures.compression import suffix_array as suffix_array
+from ._measures.delta import Delta as Delta
 from ._measures.ngram import Bhattacharyya as Bhattacharyya
 from ._measures.ngram import Fisher as Fisher
 from ._measures.ngram import Heat as Heat
