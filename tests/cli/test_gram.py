@@ -105,7 +105,7 @@ def test_libsvm_files_of_train_and_test_agree_on_labels(gramian, sentences):
 
 def test_a_large_npy_is_filled_on_disk(gramian, sentences, monkeypatch):
     texts, _ = sentences("train.tsv", 400)
-    monkeypatch.setattr(np, "save", None)
+    monkeypatch.setattr(np.lib.format, "write_array", None)
     gramian("gram train.tsv --working-memory 1 -o K.npy")
     assert_array_equal(np.load("K.npy"), gr.Intersection()(texts))
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 import statistics
 import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -209,6 +211,21 @@ class Reading:
         texts = evened(corpus.texts, self.lowercase, collapse)
         names = corpus.names if corpus.has_names else _names_from_texts(corpus, are_words)
         return Texts(_where(path), texts, corpus.labels, names, corpus)
+
+
+@contextmanager
+def naming_texts(**arguments: Texts) -> Iterator[None]:
+    """Have the library's warnings about `X[3]` name the text, given the texts that are `X`."""
+
+    def named(found: re.Match[str]) -> str:
+        texts, row = arguments.get(found[1]), int(found[2])
+        return f"{texts.names[row]!r} of {texts.path}" if texts and row < len(texts) else found[0]
+
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    for warning in caught:
+        message = re.sub(r"\b([XY])\[(\d+)\]", named, str(warning.message))
+        warnings.warn(message, warning.category, stacklevel=1)
 
 
 def _where(path: str) -> str:

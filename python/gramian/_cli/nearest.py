@@ -1,11 +1,18 @@
 """`gramian nearest`."""
 
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
 import click
 
-from gramian._cli.input import Reading, reading_options
+from gramian._cli.evidence import missing_evidence
+from gramian._cli.input import Reading, naming_texts, reading_options
 from gramian._cli.measuring import Measuring, measure_options
+from gramian._cli.messages import counted, note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, table_output, write_table
+from gramian._cli.overlap import apart
 
 
 @reading_options
@@ -28,7 +35,8 @@ def nearest(
     """Find the texts of REFERENCE that are closest to each of QUERIES, best first.
 
     Without QUERIES, each text of REFERENCE is compared with the others. The search is exact, and
-    never holds the whole matrix.
+    never holds the whole matrix. A query that shares nothing with REFERENCE gets no neighbour,
+    and a further column, "note", says why.
 
     \b
     Examples:
@@ -38,18 +46,34 @@ def nearest(
     """
     check_outputs([reference, queries], output)
     measure = measuring.build()
-    known, asked = reading.load(reference, queries, measure)
+    known, asked = apart(*reading.load(reference, queries, measure))
     if asked is None and len(known) < 2:
         raise ValueError(f"{known.path} has one text, and nothing to compare it with. Add QUERIES.")
     k = min(k, len(known) - (asked is None))
-    values, indices = measure.fit(known.texts).nearest(asked.texts if asked else None, k)
+    texts = asked.texts if asked else None
+    with naming_texts(X=known):
+        measure.fit(known.texts)
+    with naming_texts(X=asked or known, Y=known):
+        values, indices = measure.nearest(texts, k)
+    reasons = missing_evidence(measure, known.texts, texts, indices[:, 0].tolist())
     asked = asked or known
     header = ["name", "label", "rank", "neighbour", "neighbour_label"]
     header.append("similarity" if measure.is_kernel else "divergence")
+    if reasons:
+        header.append("note")
+        first = min(reasons)
+        note(
+            f"Warning: found no neighbour for {counted(len(reasons), 'text')}. The first, "
+            f"{asked.names[first]!r}, {reasons[first]}."
+        )
     own, theirs = asked.labels or [""] * len(asked), known.labels or [""] * len(known)
-    rows = (
-        [asked.names[i], own[i], rank + 1, known.names[j], theirs[j], values[i, rank]]
-        for i in range(len(asked))
-        for rank, j in enumerate(indices[i])
-    )
-    write_table(output, header, rows)
+
+    def rows(i: int) -> Iterator[list[Any]]:
+        if i in reasons:
+            yield [asked.names[i], own[i], None, "", "", None, reasons[i]]
+            return
+        for rank, j in enumerate(indices[i]):
+            row = [asked.names[i], own[i], rank + 1, known.names[j], theirs[j], values[i, rank]]
+            yield [*row, ""] if reasons else row
+
+    write_table(output, header, chain.from_iterable(map(rows, range(len(asked)))))

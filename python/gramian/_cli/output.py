@@ -7,7 +7,7 @@ import shutil
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, TextIO
@@ -18,6 +18,13 @@ from gramian._cli import signals
 from gramian._cli.messages import note, printable
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+# A spreadsheet that expects another separator splits our cells, whether they are quoted or not.
+_INNER_FORMULA = {
+    delimiter: re.compile(
+        rf'([;\n{other}])(?=[" ]*[=+\-@＝＋－＠])(?! *[-+][0-9]+(\.[0-9]+)?(\Z|\1))'
+    )
+    for delimiter, other in ((",", "\t"), ("\t", ","))
+}
 NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
 
@@ -52,22 +59,46 @@ def _is_device(path: str) -> bool:
 
 
 @contextmanager
+def _naming(name: str, written: Path | None = None) -> Iterator[None]:
+    """A failed write names no file. An error that names another one is the input's."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or str(error.filename) not in ("None", str(written)):
+            raise
+        raise OSError(error.errno, error.strerror, name) from None
+
+
+@contextmanager
+def _standard_output() -> Iterator[TextIO]:
+    try:
+        with _naming("standard output"):
+            yield sys.stdout
+            sys.stdout.flush()
+    except OSError as error:
+        if error.filename == "standard output":
+            # Or Python would fail once more, on what is left to flush at exit.
+            with suppress(OSError), open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        raise
+
+
+@contextmanager
 def whole_file(path: str) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block succeeds."""
     if _is_device(path):
-        yield Path(path)
+        with _naming(path, Path(path)):
+            yield Path(path)
         return
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".gramian-{os.urandom(6).hex()}.partial")
-    with signals.unwinding():
+    with signals.unwinding(), _naming(path, partial):
         try:
             partial.touch(exist_ok=False)
             if target.exists():
                 shutil.copymode(target, partial)
             yield partial
             partial.replace(target)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror or str(error), path) from None
         finally:
             partial.unlink(missing_ok=True)
     note(f"Wrote {path}.")
@@ -76,7 +107,8 @@ def whole_file(path: str) -> Iterator[Path]:
 @contextmanager
 def text_output(path: str | None) -> Iterator[TextIO]:
     if path is None or path == "-":
-        yield sys.stdout
+        with _standard_output() as out:
+            yield out
     else:
         with (
             whole_file(path) as partial,
@@ -88,14 +120,18 @@ def text_output(path: str | None) -> Iterator[TextIO]:
 def write_table(
     path: str | None, header: Sequence[str], rows: Iterable[Sequence[Any]], align: bool = True
 ) -> None:
-    """CSV, or aligned columns on a terminal. Cells are users' text if `str`, and else numbers."""
+    """CSV, or aligned columns on a terminal. A cell is users' text, a number, or None if empty."""
     with text_output(path) as out:
         if out.isatty() and align:
             out.write(aligned([header, *rows]) + "\n")
             return
         delimiter = "\t" if (path or "").lower().endswith(".tsv") else ","
         writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
-        guard = (lambda text: printable(_inert(text))) if out.isatty() else _inert
+        is_terminal = out.isatty()
+
+        def guard(text: str) -> str:
+            return printable(_inert(text, delimiter)) if is_terminal else _inert(text, delimiter)
+
         writer.writerow(map(guard, header))
         writer.writerows([guard(c) if isinstance(c, str) else c for c in row] for row in rows)
 
@@ -103,17 +139,18 @@ def write_table(
 def write_array(path: str | None, array: Any) -> None:
     import numpy as np
 
-    if path is None or path == "-":
-        # Without a file's `fileno`, NumPy does not try to seek in a pipe.
-        np.lib.format.write_array(SimpleNamespace(write=sys.stdout.buffer.write), array)
-    else:
-        with whole_file(path) as partial, partial.open("wb") as file:
-            np.save(file, array)
+    with ExitStack() as stack:
+        if path is None or path == "-":
+            file = stack.enter_context(_standard_output()).buffer
+        else:
+            file = stack.enter_context(stack.enter_context(whole_file(path)).open("wb"))
+        # Given a real file, NumPy seeks in a pipe, and hides why a write has failed.
+        np.lib.format.write_array(SimpleNamespace(write=file.write), np.asarray(array))
 
 
-def _inert(text: str) -> str:
+def _inert(text: str, delimiter: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
-    text = text.replace("\r", " ")
+    text = _INNER_FORMULA[delimiter].sub(r"\1'", text.replace("\r", " "))
     return f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
 
 
@@ -121,7 +158,10 @@ def aligned(rows: Sequence[Sequence[Any]]) -> str:
     """A table for the eye, with text to the left and numbers to the right."""
     cells = [[_shown(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    is_text = [isinstance(cell, str) for cell in rows[-1]]
+    is_text = [
+        all(cell is None or isinstance(cell, str) for cell in column)
+        for column in zip(*(rows[1:] or rows), strict=True)
+    ]
     return "\n".join(
         "  ".join(
             cell + " " * (width - _width(cell)) if left else " " * (width - _width(cell)) + cell
@@ -132,8 +172,8 @@ def aligned(rows: Sequence[Sequence[Any]]) -> str:
 
 
 def _shown(cell: Any) -> str:
-    if isinstance(cell, str):
-        return printable(cell)
+    if cell is None or isinstance(cell, str):
+        return printable(cell or "")
     return str(cell) if isinstance(cell, int) else f"{cell:.3f}"
 
 
