@@ -21,10 +21,10 @@ fn the_engine_matches_its_twin() {
 
 #[test]
 fn the_suffix_structures_match_their_twins() {
-    on_random_cases(200, twins::suffixes::check);
+    on_random_cases(500, twins::suffixes::check);
 }
 
 #[test]
 fn the_parsers_match_their_twins() {
-    on_random_cases(150, twins::parsers::check);
+    on_random_cases(600, twins::parsers::check);
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use gramian_core::measures::ngram::{Definition, FeatureMap, NgramMeasure, Orders};
 use gramian_core::symbols::Symbol;
 
@@ -18,22 +20,29 @@ pub fn check(bytes: &[u8]) {
     let map = FeatureMap::new(&measure.unwrap(), &packed(fitted), &job).unwrap();
 
     let (names, _) = map.names(&job).unwrap();
-    let written = |code| match names.alphabet.symbol(code) {
-        Symbol::Char(value) => char::from_u32(value).unwrap().to_string().into(),
-        Symbol::Byte(byte) => vec![byte],
-        Symbol::Word(word) => word.to_vec(),
-        other => panic!("text has no {other:?}"),
+    let name = |column| {
+        let mut name = Vec::new();
+        for code in names.string(column).unwrap() {
+            match names.alphabet.symbol(code) {
+                Symbol::Char(value) => name.extend(naive::spelled(
+                    char::from_u32(value).unwrap().encode_utf8(&mut [0; 4]).as_bytes(),
+                )),
+                Symbol::Byte(byte) => name.extend(naive::spelled(&[byte])),
+                Symbol::Word(word) => name.extend(naive::spelled(word)),
+                other => panic!("text has no {other:?}"),
+            }
+        }
+        name
     };
-    let name = |column| names.string(column).unwrap().into_iter().map(written).collect::<Vec<_>>();
-    let vocabulary: naive::Counts = fitted.iter().flat_map(|s| naive::count(s, n, unit)).collect();
-    assert!((0..names.len()).map(name).eq(vocabulary.keys().cloned()));
+    let names: Vec<_> = (0..names.len()).map(name).collect();
+    let counts: Vec<_> = strings.iter().map(|s| naive::count(s, n, unit)).collect();
+    let vocabulary: BTreeSet<_> = counts[1..].iter().flat_map(|counts| counts.keys()).collect();
+    assert!(names.iter().eq(vocabulary.iter().copied()));
 
     let features = map.features(&packed(&strings), &job).unwrap();
-    for (string, ends) in strings.iter().zip(features.offsets.windows(2)) {
-        let found =
-            (ends[0]..ends[1]).map(|at| (name(features.columns[at] as usize), features.values[at]));
-        let known =
-            naive::count(string, n, unit).into_iter().filter(|(g, _)| vocabulary.contains_key(g));
-        assert!(found.eq(known));
+    for (counts, ends) in counts.iter().zip(features.offsets.windows(2)) {
+        let found = (ends[0]..ends[1])
+            .map(|at| (&names[features.columns[at] as usize], &features.values[at]));
+        assert!(found.eq(counts.iter().filter(|(ngram, _)| vocabulary.contains(ngram))));
     }
 }

@@ -29,7 +29,9 @@ impl Choices<'_> {
     }
 
     fn job(&mut self) -> Job {
-        Job::new(self.pick(&[1, 1, 1, 3]), self.pick(&[1 << 30, 1 << 16, 0]))
+        // Starting threads takes longer than most cases do.
+        let threads = if self.byte() % 8 == 7 { 3 } else { 1 };
+        Job::new(threads, self.pick(&[1 << 30, 1 << 16, 0]))
     }
 
     /// Two or more strings from the remaining bytes. Some bytes repeat earlier text, so that long

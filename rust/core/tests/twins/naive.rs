@@ -3,35 +3,65 @@ use std::collections::BTreeMap;
 use gramian_core::measures::ngram::{Definition, Orders, Overlap, Weighting};
 use gramian_core::symbols::Unit;
 
-/// N-grams, each a list of symbols written as bytes, with their counts.
-pub type Counts = BTreeMap<Vec<Vec<u8>>, f64>;
+/// N-grams, each [`spelled`], with their counts.
+pub type Counts = BTreeMap<Vec<u8>, f64>;
+
+/// A symbol's bytes and an end mark, so that n-grams sort as their lists of symbols do.
+pub fn spelled(symbol: &[u8]) -> impl Iterator<Item = u8> {
+    symbol.iter().map(|byte| byte + 1).chain([0])
+}
+
+/// A string's symbols, [`spelled`] back to back.
+struct Symbols {
+    bytes: Vec<u8>,
+    starts: Vec<usize>,
+    unit: Unit,
+}
+
+impl Symbols {
+    fn new(string: &str, unit: Unit) -> Self {
+        let (mut bytes, mut starts) = (Vec::new(), vec![0]);
+        let mut push = |symbol: &[u8]| {
+            bytes.extend(spelled(symbol));
+            starts.push(bytes.len());
+        };
+        match unit {
+            Unit::Char => string.chars().for_each(|c| push(c.encode_utf8(&mut [0; 4]).as_bytes())),
+            Unit::Byte => string.as_bytes().chunks(1).for_each(push),
+            Unit::Word => string.split_whitespace().map(str::as_bytes).for_each(push),
+            _ => string.to_ascii_uppercase().replace('U', "T").as_bytes().chunks(1).for_each(push),
+        }
+        Self { bytes, starts, unit }
+    }
+
+    fn count(&self, n: usize) -> Counts {
+        let complement = |base: &[u8]| b"ACGT".iter().position(|&b| b == base[0] - 1);
+        let mut counts = Counts::new();
+        for starts in self.starts.windows(n + 1) {
+            let reverse: Vec<u8>;
+            let mut ngram = &self.bytes[starts[0]..starts[n]];
+            if self.unit.is_dna() && !ngram.chunks(2).all(|base| complement(base).is_some()) {
+                continue;
+            }
+            if self.unit == Unit::DnaCanonical {
+                let bases = ngram.rchunks(2).filter_map(complement);
+                reverse = bases.flat_map(|base| spelled(&b"TGCA"[base..=base])).collect();
+                ngram = ngram.min(&reverse);
+            }
+            *counts.entry(ngram.to_vec()).or_default() += 1.0;
+        }
+        counts
+    }
+}
 
 pub fn count(string: &str, n: usize, unit: Unit) -> Counts {
-    let symbols: Vec<Vec<u8>> = match unit {
-        Unit::Char => string.chars().map(|c| c.to_string().into()).collect(),
-        Unit::Byte => string.bytes().map(|byte| vec![byte]).collect(),
-        Unit::Word => string.split_whitespace().map(Into::into).collect(),
-        _ => string.to_ascii_uppercase().replace('U', "T").bytes().map(|byte| vec![byte]).collect(),
-    };
-    let complement =
-        |base: &Vec<u8>| Some(vec![b"TGCA"[b"ACGT".iter().position(|&b| b == base[0])?]]);
-    let mut counts = Counts::new();
-    for window in symbols.windows(n) {
-        let mut ngram = window.to_vec();
-        if unit.is_dna() {
-            let Some(reverse) = window.iter().rev().map(complement).collect() else { continue };
-            if unit == Unit::DnaCanonical {
-                ngram = ngram.min(reverse);
-            }
-        }
-        *counts.entry(ngram).or_default() += 1.0;
-    }
-    counts
+    Symbols::new(string, unit).count(n)
 }
 
 /// The counts of each order that a string has any of.
 pub fn profile(string: &str, orders: Orders, unit: Unit) -> Vec<Counts> {
-    let counts = (orders.low..=orders.high).map(|n| count(string, n, unit));
+    let symbols = Symbols::new(string, unit);
+    let counts = (orders.low..=orders.high).map(|n| symbols.count(n));
     counts.take_while(|counts| !counts.is_empty()).collect()
 }
 

@@ -9,9 +9,10 @@ use gramian_core::{Job, Measure};
 
 use super::{Choices, assert_close, matrix, packed};
 
-/// The Lempel-Ziv parses, Ziv-Merhav by joint sort and by search, block sorting, and deflate.
+/// One of: Ziv-Merhav by joint sort and by search, block sorting, the Lempel-Ziv parses, deflate.
 pub fn check(bytes: &[u8]) {
     let mut choices = Choices(bytes);
+    let (subject, row) = (choices.byte() % 4, choices.byte());
     let ziv_merhav = ZivMerhav {
         method: choices.pick(&[Method::Original, Method::Modified, Method::MatchLength]),
         dictionary_size: choices.pick(&[usize::MAX, usize::MAX, 300, 9]),
@@ -30,32 +31,29 @@ pub fn check(bytes: &[u8]) {
 
     let block_sorting =
         BlockSorting { segment_length, smoothing: 0.5, alphabet_size: Some(7), unit: Unit::Char };
-    agree(&ziv_merhav, &strings, &job, |z, x| parsed(&ziv_merhav, &symbols[z], &symbols[x]));
-    agree(&block_sorting, &strings, &job, |z, x| {
-        predicted(&symbols[z], &symbols[x], segment_length, 0.5)
-            - predicted(&symbols[z], &symbols[z], segment_length, 0.0)
-    });
-    check_parses(&strings, &symbols, &job);
-    check_deflate(&strings, &job);
+    let row = row % strings.len();
+    let z = &symbols[row];
+    match subject {
+        0 => agree(&ziv_merhav, &strings, row, &job, parsed(&ziv_merhav, z, &symbols)),
+        1 => {
+            let own = predicted(z, z, segment_length, 0.0);
+            let values = symbols.iter().map(|x| predicted(z, x, segment_length, 0.5) - own);
+            agree(&block_sorting, &strings, row, &job, values.collect());
+        }
+        2 => check_parses(&strings, &symbols, &job),
+        _ => check_deflate(&strings, &job),
+    }
 }
 
-/// Compares the square matrix, new rows and single pairs, which each take another path.
-fn agree(
-    measure: &dyn Measure,
-    strings: &[String],
-    job: &Job,
-    value: impl Fn(usize, usize) -> f64,
-) {
-    let (square, size) = (matrix(measure, None, strings, job), strings.len());
-    for (cell, &found) in square.iter().enumerate() {
-        assert_close(found, value(cell / size, cell % size));
-    }
+/// Compares a row in the square matrix, among new rows, alone and as a pair: each is another path.
+fn agree(measure: &dyn Measure, strings: &[String], row: usize, job: &Job, expected: Vec<f64>) {
+    let square = matrix(measure, None, strings, job);
+    let found = &square[row * strings.len()..][..strings.len()];
+    found.iter().zip(expected).for_each(|(&found, expected)| assert_close(found, expected));
     assert_eq!(matrix(measure, Some(strings), strings, job), square);
-    for (row, expected) in square.chunks(size).enumerate() {
-        assert_eq!(matrix(measure, Some(&strings[row..=row]), strings, job), expected);
-        let pair = packed(&[strings[row].clone(), strings[0].clone()]);
-        assert_eq!(measure.pair(&pair, job).unwrap(), expected[0]);
-    }
+    assert_eq!(matrix(measure, Some(&strings[row..=row]), strings, job), found);
+    let pair = packed(&[strings[row].clone(), strings[0].clone()]);
+    assert_eq!(measure.pair(&pair, job).unwrap(), found[0]);
 }
 
 /// The longest match at each position `i` of `z` with a position `j` of `x` that is allowed.
@@ -93,7 +91,7 @@ fn lz78(z: &[u32]) -> Vec<u32> {
     ends
 }
 
-fn parsed(measure: &ZivMerhav, z: &[u32], x: &[u32]) -> f64 {
+fn parsed(measure: &ZivMerhav, z: &[u32], columns: &[Vec<u32>]) -> Vec<f64> {
     let n = z.len() as f64;
     let rate = |x: &[u32], itself: bool| {
         let mut lengths = match_lengths(z, x, |i, j| !itself || i != j);
@@ -111,7 +109,8 @@ fn parsed(measure: &ZivMerhav, z: &[u32], x: &[u32]) -> f64 {
         Method::Original => phrases * phrases.log2() / n,
         _ => rate(z, true),
     };
-    rate(&x[..x.len().min(measure.dictionary_size)], false) - entropy
+    let value = |x: &Vec<u32>| rate(&x[..x.len().min(measure.dictionary_size)], false) - entropy;
+    columns.iter().map(value).collect()
 }
 
 fn predicted(z: &[u32], x: &[u32], segment_length: Option<usize>, smoothing: f64) -> f64 {

@@ -1,9 +1,10 @@
-use gramian_core::Measure;
 use gramian_core::measures::ngram::{Definition, NgramMeasure, Orders};
+use gramian_core::sink::Dense;
 use gramian_core::suffix::SuffixArray;
 use gramian_core::symbols::Corpus;
+use gramian_core::{Measure, Strings};
 
-use super::{Choices, assert_close, matrix, naive, packed};
+use super::{Choices, assert_close, naive, packed};
 
 /// The suffix array with its LCP, and the all-substrings kernels on the suffix tree.
 pub fn check(bytes: &[u8]) {
@@ -12,18 +13,25 @@ pub fn check(bytes: &[u8]) {
         choices.pick(&[Definition::INTERSECTION, Definition::SPECTRUM, Definition::PRESENCE]);
     let (low, high) = (choices.pick(&[1, 2, 5]), choices.pick(&[usize::MAX, 16]));
     let orders = Orders { low, high, decay: choices.pick(&[1.0, 0.7]) };
-    let (unit, job, strings) = (choices.unit(), choices.job(), choices.strings(70));
+    let (variants, row) = (choices.byte().checked_sub(224), choices.byte());
+    let (unit, job, mut strings) = (choices.unit(), choices.job(), choices.strings(70));
+    if let Some(count) = variants {
+        // Enough near-duplicates for chains in the tree: each lacks one symbol, or all after it.
+        let base: Vec<char> = strings.concat().chars().take(24).collect();
+        strings.truncate(1);
+        strings.extend((0..8 + count).map(|variant| {
+            let gap = (variant * 7 + row) % (base.len() + 1);
+            let after = base.iter().skip(gap + 1).filter(|_| variant % 4 > 0);
+            base[..gap].iter().chain(after).collect::<String>()
+        }));
+    }
 
     let corpus = Corpus::new(&packed(&strings), unit, &job).unwrap();
+    let codes: Vec<_> = (0..corpus.len()).map(|string| corpus.string(string).unwrap()).collect();
     let mut suffixes = Vec::new();
-    for string in 0..corpus.len() {
-        let codes = corpus.string(string).unwrap();
-        suffixes.extend(
-            corpus
-                .range(string)
-                .enumerate()
-                .map(|(at, start)| (codes[at..].to_vec(), start as u32)),
-        );
+    for (string, codes) in codes.iter().enumerate() {
+        let starts = corpus.range(string).enumerate();
+        suffixes.extend(starts.map(|(at, start)| (&codes[at..], start as u32)));
     }
     suffixes.sort();
     let found = SuffixArray::new(&corpus, &job).unwrap();
@@ -31,22 +39,29 @@ pub fn check(bytes: &[u8]) {
     for (pair, &lcp) in suffixes.windows(2).zip(found.lcp.iter().skip(1)) {
         assert_eq!(
             lcp as usize,
-            pair[0].0.iter().zip(&pair[1].0).take_while(|(a, b)| a == b).count()
+            pair[0].0.iter().zip(pair[1].0).take_while(|(a, b)| a == b).count()
         );
     }
 
     let profiles: Vec<_> = strings.iter().map(|s| naive::profile(s, orders, unit)).collect();
-    let expected =
-        |s: usize, t: usize| naive::kernel(definition, orders, &profiles[s], &profiles[t]);
     let (measure, width) =
         (NgramMeasure::new(definition, orders, unit, false).unwrap(), strings.len() - 1);
-    for (cell, found) in matrix(&measure, None, &strings[1..], &job).into_iter().enumerate() {
-        assert_close(found, expected(1 + cell / width, 1 + cell % width));
+    let index = measure.index(&packed(&strings[1..]), &job).unwrap();
+    let fill = |rows: Option<&Strings>| {
+        let mut cells = vec![f64::NAN; rows.map_or(width, Strings::len) * width];
+        index.fill(rows, &Dense::new(&mut cells, width), &job).unwrap();
+        cells
+    };
+    // The first string is new to the columns, and the other is one of them.
+    let row = 1 + row % width;
+    let (square, new) =
+        (fill(None), fill(Some(&packed(&[strings[0].clone(), strings[row].clone()]))));
+    for (column, profile) in profiles[1..].iter().enumerate() {
+        let [first, other] =
+            [0, row].map(|s| naive::kernel(definition, orders, &profiles[s], profile));
+        assert_close(new[column], first);
+        assert_close(new[width + column], other);
+        assert_close(square[(row - 1) * width + column], other);
     }
-    for (cell, found) in
-        matrix(&measure, Some(&strings), &strings[1..], &job).into_iter().enumerate()
-    {
-        assert_close(found, expected(cell / width, 1 + cell % width));
-    }
-    assert_close(measure.pair(&packed(&strings[..2]), &job).unwrap(), expected(0, 1));
+    assert_close(measure.pair(&packed(&strings[..2]), &job).unwrap(), new[0]);
 }
