@@ -1,7 +1,9 @@
 """The all-substrings kernel, against R's kernlab (Debian: r-cran-kernlab) and as strings grow."""
 
+import random
 import subprocess
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import corpora
@@ -49,4 +51,25 @@ def growth(data: Path) -> Iterator[Row]:
     yield Row(name, large, "of 5,000: memory", small, large.megabytes / small.megabytes, 11, True)
 
 
-BENCHMARKS = [kernlab, growth]
+def near_duplicates(data: Path) -> Iterator[Row]:
+    count, length, rng = 500, 2_000, random.Random(0)
+    unrelated = ["".join(rng.choices("ACGT", k=length)) for _ in range(count)]
+    base = unrelated[0]
+    places = rng.sample(range(length), count)
+    panels = {
+        "one-letter variants": [
+            base[:i] + rng.choice("ACGT".replace(base[i], "")) + base[i + 1 :] for i in places
+        ],
+        "prefixes": [base[:end] for end in range(length - count, length)],
+    }
+    for kernel in gr.Spectrum(n=(1, None)), gr.Intersection(n=(1, None)):
+        peer = measure(partial(kernel, unrelated), len, 3)
+        for name, strings in panels.items():
+            ours = measure(partial(kernel, strings), len, 3)
+            name = f"{count} {name} of {length:,} bases, `{kernel!r}`"
+            yield Row(name, ours, "unrelated: time", peer, ours.seconds / peer.seconds, 2, True)
+            ratio = ours.megabytes / peer.megabytes
+            yield Row(name, ours, "unrelated: memory", peer, ratio, 2, True)
+
+
+BENCHMARKS = [kernlab, growth, near_duplicates]

@@ -1,17 +1,23 @@
 //! Wide and open ranges of n for the count kernels, as weighted features of a suffix tree.
 //!
 //! The features are the tree's nodes, then one for each string that stands for all its leaves, then
-//! the palindromes of canonical DNA.
+//! the palindromes of canonical DNA. Among near-duplicates most nodes are on [`chains`], and are no
+//! features: the rows then come with [`Reaches`] to add to their sums.
 //!
 //! Canonical DNA is read on both strands, which finds each n-gram and its reverse complement with
 //! the same count, so weights are halved. A palindrome is found once, with twice its count. That
 //! leaves `Intersection` right, and the other two kernels get a correction for each palindrome.
 
+mod chains;
 mod palindromes;
 mod paths;
+mod reaches;
 mod tree;
 
+pub use reaches::Reaches;
+
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Orders;
 use super::text::Text;
@@ -19,16 +25,29 @@ use crate::gram::Weights;
 use crate::sparse::{Entry, GRAIN, Sparse};
 use crate::symbols::{ABSENT, offsets_of};
 use crate::{Job, Result, memory, split_evenly};
+use chains::{Chains, Exit};
 use palindromes::{EMPTY, Palindromes};
 use paths::Paths;
+use reaches::{Layers, Reach};
 use tree::{Locus, Tree};
 
 pub struct Substrings {
     tree: Tree,
+    chains: Chains,
+    /// The columns' reaches, if there are chains.
+    layers: Option<Arc<Layers>>,
     palindromes: Palindromes,
     /// Where each string's stretches start in the tree's text.
     starts: Vec<usize>,
     symbols: usize,
+}
+
+/// Strings in a tree's features.
+pub struct Rows {
+    pub counts: Sparse,
+    pub weights: Weights,
+    /// What the counts leave out, if anything.
+    pub reaches: Option<Reaches>,
 }
 
 /// Which substrings count, and for how much.
@@ -104,6 +123,7 @@ struct Batch {
     entries: Vec<Entry>,
     weights: Vec<f64>,
     lengths: Vec<usize>,
+    reaches: Vec<Vec<Reach>>,
 }
 
 impl Batch {
@@ -176,13 +196,14 @@ pub fn own_values(lengths: &Lengths, text: &Text, job: &Job) -> Result<Vec<f64>>
 
 impl Substrings {
     /// The tree of `text`, and its strings in the tree's features.
-    pub fn new(lengths: &Lengths, text: &Text, job: &Job) -> Result<(Self, Sparse, Weights)> {
+    pub fn new(lengths: &Lengths, text: &Text, job: &Job) -> Result<(Self, Rows)> {
         let spans = Spans::new(lengths, text)?;
-        let this = Self::build(text, 0..text.len(), &spans, job)?;
-        let tree = &this.tree;
-        let (counts, weights) = this.rows(lengths, text, &spans, job, |string, _, batch| {
+        let mut this = Self::build(text, 0..text.len(), &spans, job)?;
+        let (tree, low) = (&this.tree, spans.orders.low);
+        this.chains = Chains::choose(&tree.nodes, text.len(), low, job)?;
+        let rows = this.rows(lengths, text, &spans, job, |string, _, batch, exits| {
             let positions = this.starts[string]..this.starts[string + 1];
-            tree.count_passes(positions, spans.orders.low, job, |id, node, count| {
+            tree.count_passes(positions, low, &this.chains, exits, job, |id, node, count| {
                 if node.above as usize >= spans.orders.high {
                     return Ok(());
                 }
@@ -195,7 +216,8 @@ impl Substrings {
             // No other column shares a leaf, so this is only there for new rows to find.
             batch.push(tree.nodes.len() + string, 1, 0.0)
         })?;
-        Ok((this, counts, weights))
+        this.layers = rows.reaches.as_ref().map(|reaches| Arc::clone(&reaches.columns));
+        Ok((this, rows))
     }
 
     fn build(text: &Text, strings: Range<usize>, spans: &Spans, job: &Job) -> Result<Self> {
@@ -215,6 +237,8 @@ impl Substrings {
         }
         let this = Self {
             tree: Tree::new(codes, offsets, job)?,
+            chains: Chains::default(),
+            layers: None,
             palindromes,
             starts,
             symbols: text.symbols() as usize,
@@ -233,9 +257,9 @@ impl Substrings {
     ///
     /// A match may end part of the way along an edge. The edge then appears several times in the
     /// row, once for each piece with its own count.
-    pub fn read(&self, lengths: &Lengths, text: &Text, job: &Job) -> Result<(Sparse, Weights)> {
+    pub fn read(&self, lengths: &Lengths, text: &Text, job: &Job) -> Result<Rows> {
         self.prepare(job)?;
-        let (spans, tree) = (Spans::new(lengths, text)?, &self.tree);
+        let (spans, tree, chains) = (Spans::new(lengths, text)?, &self.tree, &self.chains);
         // Leaves are walked as nodes numbered after the real ones.
         let leaves = tree.nodes.len() as u32;
         let parent = |id: u32| match id.checked_sub(leaves) {
@@ -245,8 +269,9 @@ impl Substrings {
         let useful = |id: u32| {
             Some(parent(id))
                 .filter(|&up| tree.nodes[up as usize].depth as usize >= spans.orders.low)
+                .map(|up| chains.contracted(up))
         };
-        self.rows(lengths, text, &spans, job, |string, paths, batch| {
+        self.rows(lengths, text, &spans, job, |string, paths, batch, exits| {
             paths.clear();
             let mut ends = Vec::new();
             strands(text, string, |stretch, _| {
@@ -255,7 +280,11 @@ impl Substrings {
                         Locus::Node(node) => node,
                         Locus::Leaf { rank } => leaves + rank,
                     };
-                    memory::push(&mut ends, (paths.walk(id, useful, job)?, length))
+                    let slot = paths.walk(chains.contracted(id), useful, job)?;
+                    match chains.of(id) {
+                        Some(_) => chains.leave(id, length, 1, exits),
+                        None => memory::push(&mut ends, (slot, length)),
+                    }
                 })
             })?;
             paths.sum_up();
@@ -277,8 +306,10 @@ impl Substrings {
                     }
                     None => (visited.node as usize, tree.nodes[visited.node as usize].depth),
                 };
-                let (mut shorter, mut count) =
-                    (tree.nodes[parent(visited.node) as usize].depth, visited.count);
+                let up = parent(visited.node);
+                let mut shorter = tree.nodes[up as usize].depth;
+                chains.leave(up, shorter, visited.count, exits)?;
+                let mut count = if chains.of(visited.node).is_some() { 0 } else { visited.count };
                 while count > 0 {
                     let end = ends.next_if(|&&(at, _)| at as usize == slot);
                     let longest = end.map_or(depth, |&(_, length)| length);
@@ -332,6 +363,38 @@ impl Substrings {
         Ok(())
     }
 
+    /// The reaches of one string.
+    fn reaches(
+        &self,
+        mut exits: Vec<Exit>,
+        growth: Growth,
+        spans: &Spans,
+        job: &Job,
+    ) -> Result<Vec<Reach>> {
+        let exits = job.uninterruptible(exits.len(), move || {
+            exits.sort_unstable();
+            if growth == Growth::Flat {
+                exits.dedup_by_key(|exit| exit.chain);
+            }
+            Ok(exits)
+        })?;
+        let mut reaches: Vec<Reach> = memory::with_capacity(exits.len())?;
+        for exits in exits.rchunks(GRAIN) {
+            for &Exit { chain, depth } in exits.iter().rev() {
+                let above = self.tree.nodes[self.chains.tops[chain as usize] as usize].above;
+                let weight = spans.per_strand * spans.between(above, depth.0);
+                let shorter = reaches.last().filter(|last| last.chain == chain);
+                let with_shorter = weight + shorter.map_or(0.0, |last| last.with_shorter);
+                if weight > 0.0 {
+                    reaches.push(Reach { chain, weight, with_shorter });
+                }
+            }
+            job.check()?;
+        }
+        reaches.reverse();
+        Ok(reaches)
+    }
+
     /// Collects what `add_row` pushes for each string, and its palindromes.
     fn rows(
         &self,
@@ -339,21 +402,38 @@ impl Substrings {
         text: &Text,
         spans: &Spans,
         job: &Job,
-        add_row: impl Fn(usize, &mut Paths, &mut Batch) -> Result<()> + Sync,
-    ) -> Result<(Sparse, Weights)> {
+        add_row: impl Fn(usize, &mut Paths, &mut Batch, &mut Vec<Exit>) -> Result<()> + Sync,
+    ) -> Result<Rows> {
+        let chains = self.chains.tops.len();
         job.begin("substrings", text.total() as u64);
         let runs = split_evenly(&text.offsets, usize::MAX, GRAIN / 8);
-        let batches = job.map_with(runs, Paths::default, |paths, run| {
+        let mut batches = job.map_with(runs, Paths::default, |paths, run| {
             let mut batch = Batch::default();
             for string in run.clone() {
                 let before = batch.entries.len();
-                add_row(string, paths, &mut batch)?;
+                let mut exits = Vec::new();
+                add_row(string, paths, &mut batch, &mut exits)?;
+                if chains > 0 {
+                    let reaches = self.reaches(exits, lengths.growth, spans, job)?;
+                    memory::push(&mut batch.reaches, reaches)?;
+                }
                 self.add_palindromes(text, string, spans, paths, &mut batch, job)?;
                 memory::push(&mut batch.lengths, batch.entries.len() - before)?;
             }
             job.advance((text.offsets[run.end] - text.offsets[run.start]) as u64)?;
             Ok(batch)
         })?;
+
+        let mut reaches = None;
+        if chains > 0 {
+            let mut rows = memory::with_capacity(text.len())?;
+            batches.iter_mut().for_each(|batch| rows.append(&mut batch.reaches));
+            let columns = match &self.layers {
+                Some(layers) => Arc::clone(layers),
+                None => Arc::new(Layers::new(&rows, chains, job)?),
+            };
+            reaches = Some(Reaches { rows, columns, growth: lengths.growth });
+        }
 
         let offsets = offsets_of(batches.iter().flat_map(|batch| &batch.lengths).copied())?;
         let (mut entries, mut weights) =
@@ -371,6 +451,7 @@ impl Substrings {
             Ok(())
         })?;
         let width = self.first_palindrome() + self.palindromes.0.len();
-        Ok((Sparse { offsets, entries, width }, Weights::ByEntry(weights)))
+        let counts = Sparse { offsets, entries, width };
+        Ok(Rows { counts, weights: Weights::ByEntry(weights), reaches })
     }
 }

@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::chains::{Chains, Exit};
 use crate::sparse::GRAIN;
 use crate::suffix::SuffixArray;
 use crate::symbols::{Alphabet, Codes, Corpus, offsets_of};
@@ -80,17 +81,27 @@ impl Tree {
     }
 
     /// Calls `visit` with each node of at least `least_depth` that some suffixes at `positions`
-    /// pass through, and with how many do. Nodes come in ascending order.
+    /// pass through, and with how many do. Nodes come in ascending order. Those on chains are left
+    /// out, and the suffixes' ways off them go in `exits`.
     pub fn count_passes(
         &self,
         positions: Range<usize>,
         least_depth: usize,
+        chains: &Chains,
+        exits: &mut Vec<Exit>,
         job: &Job,
         mut visit: impl FnMut(u32, Node, u32) -> Result<()>,
     ) -> Result<()> {
         let mut starts = memory::with_capacity(positions.len())?;
         for ranks in self.ranks[positions].chunks(GRAIN) {
             starts.extend(ranks.iter().map(|&rank| self.leaf_parents[rank as usize]));
+            job.check()?;
+        }
+        for starts in starts.chunks_mut(GRAIN).filter(|_| !chains.tops.is_empty()) {
+            for start in starts {
+                chains.leave(*start, self.nodes[*start as usize].depth, 1, exits)?;
+                *start = chains.contracted(*start);
+            }
             job.check()?;
         }
         let starts = job.uninterruptible(starts.len(), move || {
@@ -115,10 +126,14 @@ impl Tree {
             }
             let node = self.nodes[id as usize];
             if node.depth as usize >= least_depth {
-                visit(id, node, count)?;
+                if chains.of(id).is_none() {
+                    visit(id, node, count)?;
+                }
+                chains.leave(node.parent, node.above, count, exits)?;
+                let parent = chains.contracted(node.parent);
                 match waiting.last_mut() {
-                    Some((ancestor, below)) if *ancestor == node.parent => *below += count,
-                    _ => memory::push(&mut waiting, (node.parent, count))?,
+                    Some((ancestor, below)) if *ancestor == parent => *below += count,
+                    _ => memory::push(&mut waiting, (parent, count))?,
                 }
             }
             if step.is_multiple_of(GRAIN) {

@@ -39,6 +39,12 @@ fn for_tree(measure: &NgramMeasure, text: &Text) -> Option<Lengths> {
     })
 }
 
+fn tree_part(measure: &NgramMeasure, rows: substrings::Rows, job: &Job) -> Result<Part> {
+    let weights = Arc::new(rows.weights);
+    let part = Part::new(measure, measure.orders.low, rows.counts, weights, None, job)?;
+    Ok(Part { reaches: rows.reaches, ..part })
+}
+
 /// The value of each string with itself, before normalising.
 pub fn own_values(
     measure: &NgramMeasure,
@@ -64,8 +70,8 @@ impl Dictionary {
             return Ok((Self::Hashed(Arc::new(lexicon)), profile));
         };
         let own_values = substrings::own_values(&lengths, text, job)?;
-        let (tree, counts, weights) = Substrings::new(&lengths, text, job)?;
-        let part = Part::new(measure, measure.orders.low, counts, Arc::new(weights), None, job)?;
+        let (tree, rows) = Substrings::new(&lengths, text, job)?;
+        let part = tree_part(measure, rows, job)?;
         Ok((Self::Tree(alphabet, Box::new(tree)), Profile { parts: vec![part], own_values }))
     }
 
@@ -88,12 +94,12 @@ impl Dictionary {
                 parts(measure, text, tallies.collect::<Result<_>>()?, weights, job)?
             }
             Self::Tree(own, tree) => {
-                let (counts, weights) = tree.read(
+                let rows = tree.read(
                     &measure.lengths().expect("this measure made the tree"),
                     &text.recoded(alphabet, own, strings, job)?,
                     job,
                 )?;
-                vec![Part::new(measure, measure.orders.low, counts, Arc::new(weights), None, job)?]
+                vec![tree_part(measure, rows, job)?]
             }
         };
         if measure.recipe.definition.prior().is_some() {

@@ -59,7 +59,8 @@ impl Columns {
             self.layouts.iter().zip(&rows.parts).map(|(layout, part)| (layout, part.rows()));
         let definition = self.measure.recipe.definition;
         let symmetric = definition.is_symmetric();
-        let prune = definition.prior().is_none().then_some(&finish as &dyn Prune);
+        let complete = rows.parts.iter().all(|part| part.reaches.is_none());
+        let prune = (definition.prior().is_none() && complete).then_some(&finish as &dyn Prune);
         Gram { parts: parts.collect(), finish: &finish, square, symmetric, prune }.fill(sink, job)
     }
 }
@@ -101,6 +102,9 @@ pub struct Finisher<'a> {
 impl Finish for Finisher<'_> {
     fn part(&self, part: usize, row: usize, columns: Range<usize>, sums: &mut [f64]) {
         let (recipe, rows) = (&self.index.measure.recipe, &self.rows.parts[part]);
+        if let Some(reaches) = &rows.reaches {
+            reaches.add(row, columns.clone(), sums);
+        }
         recipe.rule.finish(
             rows.weight,
             rows.sides[row].0,

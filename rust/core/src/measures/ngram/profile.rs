@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::NgramMeasure;
 use super::recipe::{Recipe, Side};
+use crate::features::substrings::Reaches;
 use crate::gram::{Rows, Scale, Term, Weights};
 use crate::sparse::{GRAIN, Sparse};
 use crate::{Job, Result, memory};
@@ -23,6 +24,8 @@ pub struct Part {
     pub scales: Vec<Scale>,
     /// Each string's side as a row and as a column.
     pub sides: Vec<(Side, Side)>,
+    /// What each row adds to the engine's sums, for the substrings of near-duplicates.
+    pub reaches: Option<Reaches>,
 }
 
 impl Part {
@@ -47,7 +50,7 @@ impl Part {
             true => memory::collect((0..counts.len()).map(|s| recipe.term.scale(total(s))))?,
             false => Vec::new(),
         };
-        Ok(Self { counts, weights, weight: measure.weight(n), scales, sides })
+        Ok(Self { counts, weights, weight: measure.weight(n), scales, sides, reaches: None })
     }
 
     pub fn rows(&self) -> Rows<'_> {
