@@ -125,3 +125,15 @@ def test_what_is_wrong_is_named(save):
         gr.read_table(save("a.csv", "\n"))
     with pytest.raises(ValueError, match="sheet=2 does not apply"):
         gr.read_table(save("a.csv", "id,text\n1,a\n"), sheet=2)
+
+
+def test_a_cover_note_is_not_the_table(save):
+    path = save("a.xlsx", workbook(About=[["Exported today"]], People=[COLUMNS, *ROWS]))
+    with pytest.warns(UserWarning, match="read the sheet 'People', and not 'About'"):
+        assert gr.read_table(path) == EXPECTED
+
+
+def test_a_stray_cell_far_away_is_named(save):
+    path = save("a.xlsx", workbook(a=[COLUMNS, *[[]] * 9998, {"XFD": "stray"}]))
+    with pytest.raises(ValueError, match="reaches to the cell XFD10000"):
+        gr.read_table(path)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from gramian._reading.bytes import DAMAGE
 from gramian._reading.columns import fold
 from gramian._reading.jsonl import as_cell
 from gramian._reading.options import Options
@@ -18,6 +19,8 @@ from gramian._reading.rows import Row, tabulate
 from gramian._runtime.warning import warn
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_EXTENT = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_BYTES_A_CELL = 32
 _IDLE_TIME = re.compile(r" 00:00:00(\.0+)?$|\.0+(?!\d)")
 
 
@@ -49,10 +52,11 @@ def sheet_cells(data: bytes, where: str, options: Options) -> Iterator[Cells]:
     calamine = _library("python_calamine", "python-calamine", where)
     options.expand(where, sum(_zipped_sizes(data).values()))
     try:
+        _check_extents(data, where, options)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _sheet(book, calamine.SheetVisibleEnum.Visible, where, options)
         values = sheet.to_python(skip_empty_area=False) if sheet else []
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, *DAMAGE) as error:
         raise ValueError(
             f"{where} cannot be read as a spreadsheet ({error}). Save it as CSV (UTF-8)."
         ) from None
@@ -60,6 +64,23 @@ def sheet_cells(data: bytes, where: str, options: Options) -> Iterator[Cells]:
     margin = sheet.start[1] if values else 0
     rows = (Row(line, list(map(_shown, cells[margin:]))) for line, cells in enumerate(values, 1))
     return tabulate(iter([[row for row in rows if row.filled]]), "\t", where, options)
+
+
+def _check_extents(data: bytes, where: str, options: Options) -> None:
+    """A sheet is held as a rectangle, which one stray cell can make larger than any memory."""
+    for name in _zipped_sizes(data):
+        if name.startswith("xl/worksheets/"):
+            with zipfile.ZipFile(io.BytesIO(data)).open(name) as sheet:
+                extent = _EXTENT.search(sheet.read(4096))
+            if extent:
+                letters, height = extent[1].decode(), int(extent[2])
+                width = sum((ord(c) - 64) * 26**i for i, c in enumerate(reversed(letters)))
+                if _BYTES_A_CELL * width * height > options.max_bytes:
+                    raise ValueError(
+                        f"{where} has a sheet that reaches to the cell {letters}{height}. Delete "
+                        f"the rows and columns that are not in use, or raise the limit, as with "
+                        f"max_bytes={_BYTES_A_CELL * width * height}."
+                    )
 
 
 def _sheet(book: Any, visible: Any, where: str, options: Options) -> Any:
@@ -71,9 +92,10 @@ def _sheet(book: Any, visible: Any, where: str, options: Options) -> Any:
             raise ValueError(f"sheet={asked!r}, but the sheets of {where} are {some(names, 20)}.")
         return book.get_sheet_by_name(found[0])
     shown = (sheet.name for sheet in book.sheets_metadata if sheet.visible == visible)
-    filled = (sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height)
-    first = next(filled, None)
-    if first and (others := [sheet.name for sheet in filled]):
+    filled = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+    # A few lines in one column are a cover note.
+    first = min(filled, key=lambda sheet: sheet.width == 1 and sheet.height < 6, default=None)
+    if first and (others := [sheet.name for sheet in filled if sheet is not first]):
         warn(
             f"{where}: read the sheet {first.name!r}, and not {some(others)}. Choose one by name "
             f"or number, as with sheet={names.index(others[0]) + 1}."

@@ -22,7 +22,7 @@ _COMPRESSIONS = {
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 ARCHIVE_SUFFIXES = (".tar", ".tgz", ".tbz2", ".txz", ".zip")
 # zipfile raises RuntimeError for a password and for an unknown method.
-_DAMAGE = (
+DAMAGE = (
     OSError,
     EOFError,
     KeyError,
@@ -70,7 +70,7 @@ def chunks(start: bytes, rest: BinaryIO, where: str) -> Iterator[bytes]:
             try:
                 with opener(_Resumed(start, rest)) as stream:  # type: ignore[operator]
                     yield from iter(lambda: stream.read(CHUNK), b"")
-            except _DAMAGE as error:
+            except DAMAGE as error:
                 raise ValueError(f"{where} is damaged or cut short: {error}") from None
             return
     yield start
@@ -99,7 +99,7 @@ def unpack(data: bytes, where: str, options: Options) -> dict[str, bytes] | None
         return None
     try:
         files = (_zip_files if data.startswith(_ZIP) else _tar_files)(data, where, options)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise ValueError(f"{where} cannot be read as an archive: {error}") from None
     by_path: dict[str, bytes] = {}
     for stored, content in files:

@@ -103,7 +103,7 @@ def read(
         Whether quote marks enclose a table's cells. By default they do in CSV, and in TSV only
         if the whole file shows it.
     sheet : str or int, optional
-        A spreadsheet's sheet, by name or by number from 1. By default the first that has cells.
+        A spreadsheet's sheet, by name or by number from 1. By default the first with a table.
     encoding : str, default="utf-8"
         The encoding of the text. A byte order mark is dropped.
     lowercase : bool, default=False

@@ -15,7 +15,7 @@ def place(path: Any) -> tuple[Path | None, str]:
         raise ValueError("path is empty. Name a file or a folder; '.' is the current one.")
     if path == "-":
         return None, "standard input"
-    return Path(os.path.expanduser(path)), os.fspath(path)
+    return Path(os.path.expanduser(path)), os.fspath(path).rstrip("/") or "/"
 
 
 @contextmanager
