@@ -1,0 +1,6 @@
+"""Linking and deduplicating tables."""
+
+from gramian._records.api import dedupe, link
+from gramian._records.result import Linkage
+
+__all__ = ["Linkage", "dedupe", "link"]

@@ -1,0 +1,170 @@
+"""From the caller's tables to the columns that are compared, as text."""
+
+import datetime
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from numbers import Number
+from os import PathLike
+from typing import Any, NamedTuple, TypeAlias
+from uuid import UUID
+
+import numpy as np
+
+from gramian._runtime import checks
+from gramian._runtime.inputs import as_items
+from gramian._runtime.warning import Notice, warn
+
+On: TypeAlias = Hashable | Sequence[Hashable] | Mapping[Any, float]
+
+_ROW_NUMBER = re.compile(r"(?i:(.*[\W_])?id|index|key|row|no\.?|#|unnamed: 0|)|.*[a-z]I[Dd]")
+_MOST_NAMES_SHOWN = 20
+
+
+class Source:
+    """A table of any kind, or strings, which are a table with the one column "text"."""
+
+    def __init__(self, data: Any, name: str) -> None:
+        if isinstance(data, str | bytes | PathLike):
+            raise TypeError(
+                f"{name} is one string or a path, not a table. Pass a list of strings or, for a "
+                f"file, gramian.read_table(path)."
+            )
+        if hasattr(data, "collect") or hasattr(data, "compute"):
+            raise TypeError(f"{name} is a lazy table. Call its collect() or compute() first.")
+        self.name, self.is_table, self._data = name, True, data
+        self.columns: list[Any]
+        if isinstance(data, Mapping):
+            self.columns = list(data)
+        elif hasattr(data, "column_names"):
+            self.columns = list(data.column_names)
+        elif hasattr(data, "columns"):
+            self.columns = list(data.columns)
+        else:
+            items = as_items(data, name)
+            if items and all(isinstance(item, Mapping) for item in items):
+                self.columns = list(dict.fromkeys(key for item in items for key in item))
+                self._data = {key: [item.get(key) for item in items] for key in self.columns}
+            else:
+                self.columns, self.is_table, self._data = ["text"], False, {"text": items}
+
+    def texts(self, column: Any) -> list[str]:
+        """The cells of a column, with "" for a missing one."""
+        if column not in self.columns:
+            if not self.is_table:
+                raise ValueError(
+                    f"{self.name} holds strings, so it has no column {column!r}. Leave out on."
+                )
+            raise ValueError(
+                f"{self.name} has no column {column!r}. Its columns are {_listed(self.columns)}."
+            )
+        if self.columns.count(column) > 1:
+            raise ValueError(f"{self.name} has several columns called {column!r}. Rename one.")
+        place = f"{self.name}[{column!r}]" if self.is_table else self.name
+        # The rows of a gramian.Table are a list; those of a Polars table are a method.
+        if isinstance(rows := getattr(self._data, "rows", None), list):
+            position = self.columns.index(column)
+            cells: Sequence[Any] = [row[position] for row in rows]
+        else:
+            cells = as_items(self._data[column], place)
+        return [
+            cell if type(cell) is str else _as_text(cell, place, row)
+            for row, cell in enumerate(cells)
+        ]
+
+    def starts_with_an_id(self) -> bool:
+        if not _ROW_NUMBER.fullmatch(str(self.columns[0])):
+            return False
+        texts = self.texts(self.columns[0])
+        return len(set(texts)) == len(texts)
+
+
+def _as_text(cell: Any, place: str, row: int) -> str:
+    # pandas.NA cannot even be compared with itself.
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(cell, float | np.floating):
+        # One empty cell turns a column of postcodes into floats.
+        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, str | Number | np.bool_ | datetime.date | datetime.time | UUID):
+        return str(cell)
+    raise TypeError(
+        f"{place}[{row}] is of type {type(cell).__name__}, but a cell must be text, a number, a "
+        f"date or missing. Convert it to str, or pass several columns as a dict of lists."
+    )
+
+
+class Columns(NamedTuple):
+    names: list[Any]
+    weights: list[float]
+    """The largest is 1."""
+    texts: list[list[list[str]]]
+    """By table, column and row."""
+
+
+def chosen_columns(sources: list[Source], on: On, right_on: On) -> Columns:
+    if on is None and right_on is not None:
+        raise ValueError("right_on names the partners of the columns in on. Pass on too.")
+    if on is None:
+        lone = all(len(source.columns) == 1 for source in sources)
+        names = sources[0].columns if lone else _shared_columns(sources)
+        right_names = sources[-1].columns if lone else names
+    else:
+        names = _names(on, "on")
+        right_names = names if right_on is None else _names(right_on, "right_on")
+        if not sources[-1].is_table and sources[0].is_table and len(names) == 1:
+            right_names = ["text"]
+    if len(right_names) != len(names) or isinstance(right_on, Mapping):
+        raise ValueError(f"right_on must list one column for each of the {len(names)} in on.")
+    weights = [_weight(on[name], name) if isinstance(on, Mapping) else 1.0 for name in names]
+    if not any(weights):
+        raise ValueError("on gives every column the weight 0. Give one a positive weight.")
+    used = [c for c, weight in enumerate(weights) if weight]
+    texts = []
+    for source, own in zip(sources, [names, right_names], strict=False):
+        if on is not None and not source.is_table and len(own) == 1 and sources[-1].is_table:
+            own = ["text"]
+        texts.append([source.texts(own[c]) for c in used])
+        if len(lengths := sorted(set(map(len, texts[-1])))) > 1:
+            raise ValueError(
+                f"The columns of {source.name} have from {lengths[0]} to {lengths[-1]} cells. "
+                f"Give each one cell a row, with None for a missing one."
+            )
+    return Columns([names[c] for c in used], [weights[c] / max(weights) for c in used], texts)
+
+
+def _weight(value: Any, column: Any) -> float:
+    weight = checks.number(f"on[{column!r}]", value)
+    if weight < 0:
+        raise ValueError(f"on[{column!r}]={value!r} must not be negative.")
+    return weight
+
+
+def _names(on: Any, argument: str) -> list[Any]:
+    names = [on] if isinstance(on, str) or not hasattr(on, "__iter__") else list(on)
+    if not names:
+        raise ValueError(f"{argument} is empty. Name at least one column.")
+    for name in names:
+        if argument == "on" and names.count(name) > 1:
+            raise ValueError(f"on names {name!r} twice. For more weight, pass {{{name!r}: 2}}.")
+    return names
+
+
+def _shared_columns(sources: list[Source]) -> list[Any]:
+    names = [name for name in sources[0].columns if name in sources[-1].columns]
+    if not names:
+        found = "; ".join(
+            f"{s.name} has {_listed(s.columns) if s.is_table else 'only strings'}" for s in sources
+        )
+        raise ValueError(f"There is no shared column to compare: {found}. Name the columns.")
+    first = names[0]
+    if len(names) > 1 and all(s.columns[0] == first and s.starts_with_an_id() for s in sources):
+        names = names[1:]
+        warn(f"Left out {first!r}, which looks like a row id. Name the columns to use it.", Notice)
+    return names
+
+
+def _listed(names: list[Any]) -> str:
+    shown = ", ".join(map(repr, names[:_MOST_NAMES_SHOWN])) or "none"
+    return shown + (", ..." if len(names) > _MOST_NAMES_SHOWN else "")
