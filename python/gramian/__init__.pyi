@@ -36,6 +36,9 @@ from ._reading import Table as Table
 from ._reading import read as read
 from ._reading import read_batches as read_batches
 from ._reading import read_table as read_table
+from ._records import Linkage as Linkage
+from ._records import dedupe as dedupe
+from ._records import link as link
 from ._runtime.warning import Notice as Notice
 from ._wrappers import Aligned as Aligned
 from ._wrappers import Centered as Centered
