@@ -22,6 +22,9 @@ COUNTS = [
     gr.Presence(n=4, unit="byte"),
     gr.Spectrum(n=3, unit="dna-canonical"),
     gr.Intersection(n=(1, 2), unit="protein"),
+    gr.GappedKmer(n=4, gaps=1),
+    gr.Mismatch(n=3),
+    gr.GappyPair(unit="dna-canonical"),
     2 * gr.Intersection(n=2) + gr.Presence(n=1) * gr.Spectrum(n=3) + 1,
 ]
 MEASURES = [
@@ -36,6 +39,12 @@ MEASURES = [
     gr.Bhattacharyya(smoothing=0.5, posterior=True, normalize=True),
     gr.Heat(n=2),
     gr.Fisher(),
+    gr.GappedKmer(n=5, gaps=2, max_mismatches=1, normalize=True),
+    gr.Mismatch(n=3, unit="dna-canonical", normalize=True),
+    gr.GappyPair(n=2, normalize=True),
+    gr.WeightedDegree(n=4, shift=3, normalize=True),
+    gr.Subsequence(n=(2, 3), normalize=True),
+    gr.LocalAlignment(substitution=(2, -3), normalize=True),
     gr.JSDivergence(n=(2, 3)),
     gr.Hellinger(),
     gr.KLDivergence(n=2),

@@ -2,6 +2,7 @@
 
 pub(crate) mod count;
 mod orders;
+pub(crate) mod patterns;
 pub(crate) mod substrings;
 pub(crate) mod table;
 pub(crate) mod text;

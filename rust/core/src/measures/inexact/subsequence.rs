@@ -1,0 +1,207 @@
+//! The subsequence kernel (Lodhi et al., 2002), one lane a column.
+//!
+//! Level l holds, for each position of the column, the sum over the common subsequences of length
+//! l that end by there and by the current row, each weighted by `gap_decay` to the number of symbols
+//! skipped since its start. The factor for the matched symbols is the same for all, and comes last.
+
+use super::kernel::{Codes, Kernel, Pace, transposed};
+use super::sequences::{Need, sought};
+use crate::features::Orders;
+use crate::{Error, Job, Result, memory, simd};
+
+const LANES: usize = 32;
+/// Sums below this become 0 before they can become subnormal, which is a hundred times slower.
+const NEGLIGIBLE: f64 = 1e-280;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Subsequence {
+    pub orders: Orders,
+    pub gap_decay: f64,
+}
+
+impl Subsequence {
+    pub(super) fn check(&self) -> Result<()> {
+        let Self { orders, gap_decay } = *self;
+        if orders.low == 0 || orders.low > orders.high {
+            return Err(Error::Invalid(format!("n={orders} must have 1 <= low <= high.")));
+        }
+        if !(gap_decay > 0.0 && gap_decay <= 1.0) {
+            let message = format!("gap_decay={gap_decay:?} must be greater than 0 and at most 1.");
+            return Err(Error::Invalid(message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn scaled(self, normalize: bool) -> Levels {
+        let Self { orders, gap_decay } = self;
+        Levels {
+            orders,
+            gap_decay,
+            // Normalising cancels the lowest order's weight, which might underflow.
+            unweighted: if normalize { orders.low } else { 0 },
+            sweep: (-25.0 / libm::log10(gap_decay)).abs().clamp(1.0, 1024.0) as usize,
+        }
+    }
+}
+
+pub struct Levels {
+    orders: Orders,
+    gap_decay: f64,
+    /// The order whose weight is 1.
+    unweighted: usize,
+    /// The steps in which a sum cannot fall from [`NEGLIGIBLE`] to subnormal.
+    sweep: usize,
+}
+
+#[inline(always)]
+fn drop_negligible<const L: usize>(sums: &mut [f64; L]) {
+    sums.iter_mut().for_each(|sum| *sum = if *sum < NEGLIGIBLE { 0.0 } else { *sum });
+}
+
+impl Levels {
+    /// Moves one level down a row, and adds the subsequences that end in that row to `total`.
+    ///
+    /// `shorter` is the level below at the row above, from one position to the left. The top level
+    /// is only `SUMMED`, and one below the lowest order is only `KEPT`.
+    #[inline(always)]
+    fn step<'a, const L: usize, const KEPT: bool, const SUMMED: bool>(
+        &self,
+        (symbol, codes): (u32, &[[u32; L]]),
+        shorter: impl Fn(usize) -> &'a [f64; L],
+        level: &mut [[f64; L]],
+        total: &mut [f64; L],
+    ) {
+        let (mut in_row, mut sum, decay) = ([0.0; L], *total, self.gap_decay);
+        for start in (0..codes.len()).step_by(self.sweep) {
+            for at in start..codes.len().min(start + self.sweep) {
+                let (codes, shorter) = (codes[at], *shorter(at));
+                let mut ending = [0.0; L];
+                for lane in 0..L {
+                    ending[lane] = if codes[lane] == symbol { shorter[lane] } else { 0.0 };
+                }
+                if SUMMED {
+                    sum.iter_mut().zip(ending).for_each(|(sum, ending)| *sum += ending);
+                }
+                if KEPT {
+                    let mut cell = level[at + 1];
+                    for lane in 0..L {
+                        in_row[lane] = decay * in_row[lane] + ending[lane];
+                        cell[lane] = decay * cell[lane] + in_row[lane];
+                    }
+                    level[at + 1] = cell;
+                }
+            }
+            drop_negligible(&mut in_row);
+        }
+        *total = sum;
+    }
+
+    /// Adds the subsequences of each length to `totals`. `levels` has all lengths but the last.
+    #[inline(always)]
+    fn walk<const L: usize>(
+        &self,
+        row: Codes,
+        codes: &[[u32; L]],
+        levels: &mut [[f64; L]],
+        totals: &mut [[f64; L]],
+        pace: &mut Pace,
+    ) -> Result<()> {
+        let (top, stride, ones) = (totals.len(), codes.len() + 1, [1.0; L]);
+        for (at, &symbol) in row.iter().enumerate() {
+            let cells = (sought(symbol), codes);
+            // Downwards, so that each level still finds the one below as it was a row ago.
+            for length in (1..=top.min(at + 1)).rev() {
+                let (below, level) = levels.split_at_mut((length - 1) * stride);
+                let total = &mut totals[length - 1];
+                if length == 1 {
+                    match top {
+                        1 => self.step::<L, false, true>(cells, |_| &ones, level, total),
+                        _ => self.step::<L, true, true>(cells, |_| &ones, level, total),
+                    }
+                } else {
+                    let below = &below[(length - 2) * stride..];
+                    let shorter = |at: usize| &below[at];
+                    match (length < top, length >= self.orders.low) {
+                        (false, _) => self.step::<L, false, true>(cells, shorter, level, total),
+                        (true, false) => self.step::<L, true, false>(cells, shorter, level, total),
+                        (true, true) => self.step::<L, true, true>(cells, shorter, level, total),
+                    }
+                }
+                pace.step(stride)?;
+            }
+            if (at + 1).is_multiple_of(self.sweep) {
+                levels.iter_mut().for_each(drop_negligible);
+            }
+        }
+        Ok(())
+    }
+
+    fn block_of<const L: usize>(
+        &self,
+        rows: &[Codes],
+        columns: &[Codes],
+        values: &mut [f64],
+        job: &Job,
+    ) -> Result<()> {
+        let codes = transposed::<L>(columns)?;
+        let (mut levels, mut pace) = (Vec::new(), Pace::new(job));
+        let each_symbol = self.orders.decay * self.gap_decay * self.gap_decay;
+        for (row, values) in rows.iter().zip(values.chunks_mut(columns.len())) {
+            let top = self.orders.high.min(row.len()).min(codes.len());
+            if top < self.orders.low {
+                continue;
+            }
+            let cells = (top - 1) * (codes.len() + 1);
+            levels.clear();
+            memory::reserve(&mut levels, cells)?;
+            levels.resize(cells, [0.0; L]);
+            let mut totals = memory::filled(top, [0.0; L])?;
+            simd::vectorised(
+                #[inline(always)]
+                || self.walk(row, &codes, &mut levels, &mut totals, &mut pace),
+            )?;
+            for length in self.orders.low..=top {
+                let weight = libm::pow(each_symbol, (length - self.unweighted) as f64);
+                let found = values.iter_mut().zip(totals[length - 1]);
+                // A weight that overflows does no harm where there is nothing to weigh.
+                found
+                    .filter(|cell| cell.1 != 0.0)
+                    .for_each(|(value, total)| *value += weight * total);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Kernel for Levels {
+    fn lanes(&self) -> usize {
+        LANES
+    }
+
+    fn block(
+        &self,
+        rows: &[Codes],
+        columns: &[Codes],
+        values: &mut [f64],
+        job: &Job,
+    ) -> Result<()> {
+        match columns.len() {
+            1 => self.block_of::<1>(rows, columns, values, job),
+            2..=8 => self.block_of::<8>(rows, columns, values, job),
+            _ => self.block_of::<LANES>(rows, columns, values, job),
+        }
+    }
+
+    fn cost(&self, row: f64, column: f64) -> f64 {
+        let top = row.min(column).min(self.orders.high as f64);
+        if top < self.orders.low as f64 { 1.0 } else { 0.2 * row * column * top }
+    }
+
+    fn cost_alone(&self) -> f64 {
+        12.0
+    }
+
+    fn need(&self) -> Need {
+        Need { symbols: self.orders.low, in_a_row: false }
+    }
+}
