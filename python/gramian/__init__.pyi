@@ -18,6 +18,12 @@ from ._measures.compression import lz78_phrases as lz78_phrases
 from ._measures.compression import mixture_sample as mixture_sample
 from ._measures.compression import suffix_array as suffix_array
 from ._measures.delta import Delta as Delta
+from ._measures.inexact import GappedKmer as GappedKmer
+from ._measures.inexact import GappyPair as GappyPair
+from ._measures.inexact import LocalAlignment as LocalAlignment
+from ._measures.inexact import Mismatch as Mismatch
+from ._measures.inexact import Subsequence as Subsequence
+from ._measures.inexact import WeightedDegree as WeightedDegree
 from ._measures.ngram import Bhattacharyya as Bhattacharyya
 from ._measures.ngram import Fisher as Fisher
 from ._measures.ngram import Heat as Heat
