@@ -22,7 +22,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import SVC
 
 import gramian as gr
-from gramian._cli.learners import stratified_folds
 
 SETS = ("federalist", "italian-authors", "english-novels", "reuters-r8")
 EXCERPT = 10_000
@@ -118,6 +117,13 @@ def correct(known: Any, codes: Any, new: Any, truth: Any, C: float) -> int:
     labels, svm = np.unique(codes), SVC(C=C, kernel="precomputed")
     scores = [svm.fit(known, codes == label).decision_function(new) for label in labels]
     return int(np.sum(labels[np.argmax(scores, axis=0)] == truth))
+
+
+def stratified_folds(codes: Any, count: int, seed: int) -> list[Any]:
+    """Deal each label's shuffled texts round the folds, even if they are fewer than the folds."""
+    shuffled = np.random.default_rng(seed).permutation(len(codes))
+    dealt = shuffled[np.argsort(codes[shuffled], kind="stable")]
+    return [np.sort(dealt[start::count]) for start in range(count)]
 
 
 def trial(data: Path, name: str, candidate: Any, fold: int) -> list[tuple[int, int]]:

@@ -4,6 +4,13 @@ from ._base.algebra import Product as Product
 from ._base.algebra import Sum as Sum
 from ._base.measure import Measure as Measure
 from ._core import __version__ as __version__
+from ._learn.answers import Assessment as Assessment
+from ._learn.answers import Predictor as Predictor
+from ._learn.estimators import Classifier as Classifier
+from ._learn.estimators import Regressor as Regressor
+from ._learn.files import Saved as Saved
+from ._learn.files import load as load
+from ._learn.vote import Vote as Vote
 from ._measures.compression import NCD as NCD
 from ._measures.compression import BlockSorting as BlockSorting
 from ._measures.compression import CompressionJS as CompressionJS

@@ -6,15 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.decomposition import KernelPCA
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import confusion_matrix
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
 
 import gramian as gr
-from gramian._cli import learners as _learners
-from gramian._cli.classify import _evidence
+from gramian._cli.verdicts import evidence as _evidence
 
 
 def default_kernel():
@@ -47,48 +43,81 @@ def test_nearest(gramian):
     ]
 
 
-def test_the_svm_is_scikit_learns(gramian, sentences):
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("-C 4", {"loss": "hinge", "alpha": 0.125}),
+        ("--alpha 0.1,9 --idf", {"loss": "squared", "alpha": [0.1, 9], "idf": True}),
+        ("--nystroem 14 --seed 3", {"n_components": 14, "random_state": 3}),
+        ("-m presence -n 2", {"measure": gr.Presence(n=2, normalize=True)}),
+    ],
+)
+def test_the_commands_give_what_python_does(gramian, sentences, flags, options):
     (texts, labels), (new, _) = sentences("a.tsv", 30, noise=0.3), sentences("b.tsv", 9, seed=1)
-    svm = OneVsRestClassifier(SVC(kernel="precomputed", C=3))
-    model = make_pipeline(default_kernel(), svm).fit(texts, labels)
-    rows = gramian("classify a.tsv b.tsv -C 3").rows
-    assert column(rows, "label") == list(model.predict(new))
-    assert_allclose(
-        np.array(column(rows, "margin"), float), margins(model.decision_function(new)), atol=2e-3
-    )
+    model = gr.Classifier(**options).fit(texts, labels)
+    rows = gramian(f"classify a.tsv b.tsv {flags}").rows
+    found = np.array(column(rows, "margin"), float)
+    assert_allclose(found, margins(model.decision_function(new)), atol=1e-6)
+    gramian(f"train a.tsv -o model {flags}")
+    for table in rows, gramian("predict model b.tsv").rows:
+        assert column(table, "label") == list(model.predict(new))
+        found = np.array(column(table, "probability"), float)
+        assert_allclose(found, model.predict_proba(new).max(axis=1), atol=1e-6)
 
 
-@pytest.mark.parametrize("options", ["", "--nystroem 14"])
-def test_ridge_thresholds_lie_halfway_between_held_out_scores(gramian, sentences, options):
-    (texts, labels), (new, _) = sentences("a.tsv", 14, noise=0.3), sentences("b.tsv", 6, seed=1)
-    K, own = default_kernel()(texts), np.array(labels)[:, None] == np.unique(labels)
-    ridge = KernelRidge(alpha=0.1, kernel="precomputed")
-    others = [np.delete(np.arange(14), i) for i in range(14)]
-    held_out = np.vstack(
-        [
-            ridge.fit(K[np.ix_(o, o)], own[o] * 1.0).predict(K[[i]][:, o])
-            for i, o in enumerate(others)
-        ]
-    )
-    halfway = [
-        (s[mine].mean() + s[~mine].mean()) / 2 for s, mine in zip(held_out.T, own.T, strict=True)
-    ]
-    scores = ridge.fit(K, own * 1.0).predict(default_kernel()(new, texts)) - halfway
-    rows = gramian(f"classify a.tsv b.tsv --alpha 0.1 {options}").rows
-    assert column(rows, "label") == list(np.unique(labels)[scores.argmax(axis=1)])
-    assert_allclose(np.array(column(rows, "margin"), float), margins(scores), atol=1e-6)
+def test_predict(gramian, sentences):
+    sentences("a.tsv", 30)
+    gramian("train a.tsv -o model --lowercase")
+    line = "predict model --top 2 --min-probability 0.6 --explain --probabilities --scores"
+    sure, unsure, foreign = gramian(line, stdin="DER HAUS WÜRDE DORT\ne\n这是中文\n").rows
+    assert (sure["label"], sure["probability"], sure["note"]) == ("de", sure["p(de)"], "")
+    assert float(sure["score(de)"]) > float(sure[f"score({sure['label_2']})"])
+    assert sure["evidence"].startswith("[")
+    assert (unsure["label"], "less probable than 0.6" in unsure["note"]) == ("", True)
+    assert (foreign["label"], foreign["probability"]) == ("", "")
+    assert "nothing in common" in foreign["note"]
+    assert "not a gramian model" in gramian("predict a.tsv -", stdin="x", fails=True).err
 
 
-def test_the_shortcut_for_leaving_one_out_equals_refitting(gramian, sentences, monkeypatch):
-    texts, labels = sentences("a.tsv", 20, noise=0.4)
-    monkeypatch.setattr(_learners, "_FEW_TEXTS", 5)
-    K, own = default_kernel()(texts), np.array(labels)[:, None] == np.unique(labels)
-    scores = [
-        K[i, o] @ np.linalg.solve(K[np.ix_(o, o)] + 0.1 * np.eye(19), own[o])
-        for i in range(20)
-        for o in [np.delete(np.arange(20), i)]
-    ]
-    assert_allclose(predictions(gramian, "a.tsv --alpha 0.1")[1], margins(scores), atol=1e-6)
+def test_predict_takes_more_than_a_batch(gramian, sentences):
+    sentences("a.tsv", 30)
+    assert "Pruning takes the accuracy" in gramian("train a.tsv -o model --max-size 9kB").err
+    rows = gramian("predict model", stdin="der haus\nthe house\n" * 12_500).rows
+    assert column(rows, "label") == ["de", "en"] * 12_500
+
+
+@pytest.mark.parametrize("options", ["", "-m ziv-merhav", "-k 2"])
+def test_a_text_with_nothing_in_common_gets_no_label(gramian, sentences, options):
+    sentences("a.tsv", 30)
+    (row,) = gramian(f"classify a.tsv - {options}", stdin="这是一个中文句子").rows
+    assert (row["label"], row["note"]) == ("", "nothing in common with the training texts")
+
+
+def test_numbers_with_many_values_are_a_regression(gramian):
+    rows = [f"{n % 37 + 0.5},{'ab' * (n % 37)} {'cd' * (40 - n % 37)}\n" for n in range(80)]
+    Path("a.csv").write_text("label,text\n" + "".join(rows))
+    result = gramian("evaluate a.csv --json")
+    assert "this is a regression" in result.err
+    assert json.loads(result.out)["r2"] > 0.95
+    assert "accuracy" in gramian("evaluate a.csv --no-regression --folds 2 --alpha 1").out
+    gramian("train a.csv -o model")
+    for line in "predict model -", "classify a.csv -":
+        (row,) = gramian(line, stdin=rows[20].split(",")[1]).rows
+        assert float(row["value"]) == pytest.approx(20.5, abs=1)
+    Path("a.csv").write_text("label,text\nn/a,odd\n" + "".join(rows))
+    assert "'n/a', but a regression needs" in gramian("train a.csv -o model", fails=True).err
+
+
+def test_several_labels_a_text(gramian, sentences):
+    texts, labels = sentences("a.tsv", 60)
+    rows = (f"{labels[i]}|{labels[i // 3]}\t{texts[i]} {texts[i // 3]}\n" for i in range(60))
+    Path("a.tsv").write_text("label\ttext\n" + "".join(rows), "utf-8")
+    report = json.loads(gramian("evaluate a.tsv --multi-label | --json --plot r.png").out)
+    assert (list(report["labels"]), report["micro_f1"] > 0.9) == (["de", "en", "it"], True)
+    assert Path("r.png").read_bytes().startswith(b"\x89PNG")
+    gramian("train a.tsv --multi-label | -o model")
+    assert gramian("predict model", stdin=f"{texts[0]} {texts[1]}").rows[0]["labels"] == "de;en"
 
 
 def uneven(name, count, seed, signal):
@@ -119,14 +148,6 @@ def test_a_penalty_lost_in_rounding_is_named(gramian):
     assert "--alpha 1e-30" in gramian("evaluate a.tsv -m spectrum --alpha 1e-30", fails=True).err
 
 
-def test_dna_is_pointed_to_its_unit_and_gets_longer_ngrams(gramian):
-    Path("a.fa").write_text(">1\nACGTACGTACGG\n>0\nTTGACCAGTATT\n" * 2)
-    assert "--unit dna-canonical" in gramian("evaluate a.fa").err
-    result = gramian("evaluate a.fa --unit dna")
-    assert "n=(6, 10)" in result.out
-    assert "look like DNA" not in result.err
-
-
 @pytest.mark.parametrize(
     "options", ["", "--folds 3", "-C 1,10", "-k 3", "-k 1 --folds 4", "--nystroem 15"]
 )
@@ -155,9 +176,10 @@ def test_the_report(gramian, sentences):
 
 def test_a_search_computes_the_matrix_once(gramian, sentences, monkeypatch):
     sentences("a.tsv", 30)
-    calls, index = [], gr.Bhattacharyya._index
-    monkeypatch.setattr(gr.Bhattacharyya, "_index", lambda *a: calls.append(1) or index(*a))
-    report = json.loads(gramian("evaluate a.tsv --folds 3 -C 1e-9,10 --json").out)
+    calls, index = [], gr.JensenShannon._index
+    monkeypatch.setattr(gr.JensenShannon, "_index", lambda *a: calls.append(1) or index(*a))
+    line = "evaluate a.tsv -m jensen-shannon --folds 3 -C 1e-9,10 --json"
+    report = json.loads(gramian(line).out)
     assert (len(calls), report["accuracy"]) == (1, 1)
 
 

@@ -26,10 +26,9 @@ def test_every_kind_of_model_is_stored_in_the_current_format():
     current = {f.stem for f in FILES if f.parent.name == f"format-{measure.FORMAT_VERSION}"}
     assert set(MODELS) <= current
     kinds = {kind for name in gr.__all__ if isinstance(kind := getattr(gr, name), type)}
-    models = {kind for kind in kinds if issubclass(kind, measure.Pickled)} - {
-        gr.Measure,
-        gr.Product,
-    }
+    # Learners have stored files and pickles of their own.
+    models = {kind for kind in kinds if issubclass(kind, measure.StringTransformer)}
+    models -= {gr.Measure, gr.Product}
     assert models <= set(map(type, MODELS.values()))
 
 

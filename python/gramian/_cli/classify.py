@@ -1,12 +1,13 @@
 """`gramian classify`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
+from gramian._cli import verdicts
+from gramian._cli.answers import Answers
 from gramian._cli.input import Reading, Texts, reading_options
-from gramian._cli.learning import Learning, learning_options, verdicts
+from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import note, progress
 from gramian._cli.options import Command
@@ -37,13 +38,13 @@ def classify(
     """Learn from the labelled texts of TRAIN, and label each text of NEW.
 
     The margin is the lead of the label's score over the runner-up's; near 0, it is a toss-up. If
-    NEW lies inside TRAIN, it is left out of the training.
+    NEW lies inside TRAIN, it is left out of the training. To learn only once, see 'gramian train'.
 
     \b
     Examples:
       gramian classify novels/ anonymous.txt --explain
       gramian classify federalist/ federalist/disputed --exclude joint
-      gramian classify train.fasta new.fasta --unit dna-canonical -o labels.csv
+      gramian classify train.fasta new.fasta -o labels.csv
     """
     check_outputs([train, new], output)
     kind = learning.kind(measuring)
@@ -51,19 +52,33 @@ def classify(
         _check_explainable(kind, measuring)
     known, asked = reading.load(train, new, measuring.build(), to_learn=True)
     assert asked is not None
-    learner, measure = learning.start(_apart(known, asked), measuring)
-    results = verdicts(learner.score(asked.texts))
-    note(f"Used {measure} and {learner.description}.")
-    header = ["name", "label", "margin", "runner_up"]
-    rows: list[list[Any]] = [
-        [name, learner.labels[best], margin, learner.labels[second]]
-        for name, (best, second, margin) in zip(asked.names, results, strict=True)
-    ]
+    known = _apart(known, asked)
+    learning.settle_task(known, kind)
+    model = learning.estimator(kind, measuring).fit(known.texts, learning.targets(known))
+    assessed = model.assess(asked.texts)
+    note(f"Used {assessed.measure} and {assessed.learner}.")
+    if learning.regression or learning.multi_label:
+        table = Answers(model, explained=top * explain)
+        write_table(output, table.header(assessed), table.rows(asked, assessed))
+        return
+    columns = verdicts.ranked(assessed, 2)
+    best, second = assessed.classes[columns].T.tolist()
+    table_by_column = {"label": best, "margin": verdicts.margins(assessed), "runner_up": second}
     if explain:
-        header.append("evidence")
-        for i in progress(range(len(rows)), "explaining"):
-            rows[i].append(_evidence(learner.explain(asked.texts[i], *results[i][:2]), top))
-    write_table(output, header, rows)
+        table_by_column["evidence"] = [
+            verdicts.evidence(model.explain(text, None, label, against=other), top)
+            for text, label, other in progress(
+                list(zip(asked.texts, best, second, strict=True)), "explaining"
+            )
+        ]
+    if assessed.probabilities is not None:
+        table_by_column["probability"] = assessed.probabilities.max(axis=1).round(6).tolist()
+    cells = zip(*table_by_column.values(), strict=True)
+    rows = (
+        [name, *([""] * len(row) if reason else row), reason]
+        for name, row, reason in zip(asked.names, cells, verdicts.reasons(assessed), strict=True)
+    )
+    write_table(output, ["name", *table_by_column, "note"], rows)
 
 
 def _check_explainable(kind: str, measuring: Measuring) -> None:
@@ -94,25 +109,3 @@ def _apart(known: Texts, asked: Texts) -> Texts:
             f"{known.names[seen[0]]!r}. To leave a label out, pass --exclude LABEL."
         )
     return known
-
-
-def _evidence(shares: list[tuple[Any, float]], top: int) -> str:
-    """The largest shares. Of "the" and " the ", which tell one thing, only the longer is shown."""
-    shown: dict[Any, float] = {}
-    for ngram, share in shares:
-        if len(shown) == top or share <= 0:
-            break
-        if ngram is not None and not any(_is_part(ngram, other) for other in shown):
-            shown = {g: s for g, s in shown.items() if not _is_part(g, ngram)} | {ngram: share}
-    return "  ".join(f"{_quoted(ngram)} {share:+.2g}" for ngram, share in shown.items())
-
-
-def _is_part(part: Any, whole: Any) -> bool:
-    return any(whole[i : i + len(part)] == part for i in range(len(whole)))
-
-
-def _quoted(ngram: Any) -> str:
-    if isinstance(ngram, bytes):
-        return repr(ngram)
-    text = ngram if isinstance(ngram, str) else " ".join(map(str, ngram))
-    return f"[{text}]"

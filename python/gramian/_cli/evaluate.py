@@ -2,22 +2,19 @@
 
 import json
 from collections import Counter
-from typing import Any
 
 import click
-import numpy as np
 
 from gramian._cli.input import Reading, reading_options
-from gramian._cli.learning import Learning, learning_options, verdicts
+from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import note, some
 from gramian._cli.options import Command
-from gramian._cli.output import aligned, check_outputs, write_table
+from gramian._cli.output import check_outputs, plotting, save_picture, write_table
+from gramian._cli.reports import of_labels, of_numbers, of_sets
 
 _FOLDS = 5
 _FEW_TEXTS = 200
-# Of mistakes, of confused pairs, and of labels in a confusion matrix.
-_MOST_SHOWN = 20
 
 
 @reading_options
@@ -39,6 +36,7 @@ _MOST_SHOWN = 20
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @click.option("--predictions", metavar="FILE", help="Write each text's predicted label as CSV.")
+@click.option("--plot", metavar="FILE", help="Draw how often each probability comes true.")
 def evaluate(
     data: str,
     test: str | None,
@@ -46,6 +44,7 @@ def evaluate(
     leave_one_out: bool,
     as_json: bool,
     predictions: str | None,
+    plot: str | None,
     learning: Learning,
     measuring: Measuring,
     reading: Reading,
@@ -53,46 +52,49 @@ def evaluate(
     """Learn from the labelled texts of DATA, and score the labels predicted for those of TEST.
 
     Without TEST, each text of DATA is predicted from the others. Prints the accuracy, the scores
-    of each label and the confusion matrix, and with two labels the area under the ROC curve.
+    of each label and the confusion matrix, and with two labels the area under the ROC curve. For
+    numbers it prints R² and the errors.
 
     \b
     Examples:
       gramian evaluate novels/
       gramian evaluate train.csv test.csv --text sentence --label dialect --json
-      gramian evaluate sites.fasta --unit dna-canonical -C 0.1,1,10
+      gramian evaluate sites.fasta --plot reliability.png
     """
-    from sklearn import metrics
-
-    from gramian._cli.learners import stratified_folds
-
     if (test is not None) + (folds is not None) + leave_one_out > 1:
         raise click.UsageError("Choose one of TEST, --folds and --leave-one-out.")
-    check_outputs([data, test], predictions)
-    learning.kind(measuring)
-    train, held_out = reading.load(data, test, measuring.build(), to_learn=True, to_score=True)
-    scored = held_out or train
-    truth = scored.required_labels()
-    _check_labels(train.required_labels(), truth if held_out else None, train.path)
-    learner, measure = learning.start(train, measuring)
-    if held_out:
-        scores, method = learner.score(held_out.texts), "test set"
+    check_outputs([data, test], predictions, plot)
+    kind = learning.kind(measuring)
+    train, unseen = reading.load(data, test, measuring.build(), to_learn=True, to_score=True)
+    learning.settle_task(train, kind)
+    if plot and (kind == "vote" or learning.regression):
+        raise click.UsageError("--plot shows probabilities, which a vote or a regression lacks.")
+    scored = unseen or train
+    truth = learning.targets(scored)
+    if not (learning.regression or learning.multi_label):
+        _check_labels(train.required_labels(), truth if unseen else None, train.path)
+    model = learning.estimator(kind, measuring)
+    if unseen:
+        assessed = model.fit(train.texts, learning.targets(train)).assess(unseen.texts)
+        method = "test set"
     else:
         few = folds is None and len(train) <= _FEW_TEXTS
         count = len(train) if leave_one_out or few else min(folds or _FOLDS, len(train))
-        scores = learner.score_held_out(stratified_folds(learner.codes, count, measuring.seed))
+        assessed = model.held_out(train.texts, truth, folds=count)
         method = "leave-one-out" if count == len(train) else f"{count}-fold cross-validation"
-    results = verdicts(scores)
-    predicted = [learner.labels[best] for best, _, _ in results]
-    report = _report(truth, predicted)
-    if len(learner.labels) == 2 and set(truth) == set(learner.labels):
-        is_second = np.array(truth, dtype=object) == learner.labels[1]
-        report["auc"] = float(metrics.roc_auc_score(is_second, scores[:, 1] - scores[:, 0]))
-    report |= {"method": method, "measure": measure, "learner": learner.description}
-    rows = list(zip(scored.names, truth, predicted, (lead for *_, lead in results), strict=True))
+    reporter = of_numbers if learning.regression else of_sets if learning.multi_label else of_labels
+    report = reporter(scored.names, truth, assessed)
+    about = {"method": method, "measure": assessed.measure, "learner": assessed.learner}
     if predictions:
-        write_table(predictions, ["name", "label", "predicted", "margin"], rows)
-    mistakes = [row for row in rows if row[1] != row[2]]
-    click.echo(json.dumps(report) if as_json else _as_text(report, mistakes))
+        write_table(predictions, report.header, report.rows)
+    if plot:
+        ax = plotting().reliability(report.confidence, report.is_right)
+        save_picture(plot, ax, f"{method}, {len(scored):,} texts")
+    # The summary comes last, where a long report leaves it on the screen.
+    summary = "\n".join([*report.summary, *(f"{key:10}{value}" for key, value in about.items())])
+    click.echo(
+        json.dumps(report.scores | about) if as_json else "\n\n".join([*report.parts, summary])
+    )
 
 
 def _check_labels(train: list[str], test: list[str] | None, path: str) -> None:
@@ -105,54 +107,3 @@ def _check_labels(train: list[str], test: list[str] | None, path: str) -> None:
     hopeless = [x for x in counts if counts[x] == 1] if test is None else set(test) - counts.keys()
     if hopeless:
         note(f"Warning: with nothing to learn from, these always fail: {some(sorted(hopeless))}.")
-
-
-def _report(truth: list[str], predicted: list[str]) -> dict[str, Any]:
-    from sklearn import metrics
-
-    labels = sorted({*truth, *predicted})
-    codes = {label: code for code, label in enumerate(labels)}
-    pair, every = ([codes[x] for x in truth], [codes[x] for x in predicted]), range(len(labels))
-    confusion = np.zeros((len(labels), len(labels)), int)
-    np.add.at(confusion, pair, 1)
-    by_label = metrics.precision_recall_fscore_support(
-        *pair, labels=every, average=None, zero_division=0
-    )
-    return {
-        "accuracy": int(confusion.trace()) / len(truth),
-        "correct": int(confusion.trace()),
-        "total": len(truth),
-        "macro_f1": float(by_label[2].mean()),
-        "labels": {
-            label: {"precision": float(p), "recall": float(r), "f1": float(f), "texts": int(n)}
-            for label, p, r, f, n in zip(labels, *by_label, strict=True)
-        },
-        "confusion": confusion.tolist(),
-    }
-
-
-def _as_text(report: dict[str, Any], mistakes: list[tuple[str, str, str, float]]) -> str:
-    summary = [
-        f"accuracy  {report['accuracy']:.4f}  ({report['correct']:,} of {report['total']:,})",
-        f"macro F1  {report['macro_f1']:.4f}",
-        *([f"ROC AUC   {report['auc']:.4f}"] if "auc" in report else []),
-        *(f"{key:10}{report[key]}" for key in ("method", "measure", "learner")),
-    ]
-    labels = report["labels"]
-    by_label = [[label, *scores.values()] for label, scores in labels.items()]
-    parts = [aligned([["label", "precision", "recall", "F1", "texts"], *by_label])]
-    if len(labels) <= _MOST_SHOWN:
-        short = sum(max(len(label), 4) + 2 for label in labels) <= 80
-        heads = list(labels) if short else [f"({i})" for i in range(1, len(labels) + 1)]
-        sides = labels if short else map("{} {}".format, heads, labels)
-        rows = [[side, *row] for side, row in zip(sides, report["confusion"], strict=True)]
-        parts.append("Confusion matrix\n" + aligned([["true \\ predicted", *heads], *rows]))
-    if 0 < len(mistakes) <= _MOST_SHOWN:
-        parts.append("Mistakes\n" + aligned([["name", "true", "predicted", "margin"], *mistakes]))
-    elif mistakes and len(labels) > _MOST_SHOWN:
-        pairs = Counter(row[1:3] for row in mistakes).most_common(_MOST_SHOWN)
-        rows = [[*pair, count] for pair, count in pairs]
-        title = "Commonest confusions (--json has the whole matrix)\n"
-        parts.append(title + aligned([["true", "predicted", "texts"], *rows]))
-    # The summary comes last, where a long report leaves it on the screen.
-    return "\n\n".join([*parts, "\n".join(summary)])

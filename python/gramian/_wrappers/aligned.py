@@ -223,7 +223,7 @@ def _centred_products(
     column_sums, largest = np.zeros((len(parts), count)), np.zeros(len(parts))
     blocks = len(parts) + 2 + max(part.spare_blocks for part in parts)
     bands = spans(count, max(job.working_memory // (8 * blocks * count), 16))
-    target_means = np.asarray(targets.mean(axis=0))
+    target_means: Values = np.asarray(targets.mean(axis=0))
     with counting("aligning", len(bands) * len(parts)) as advance:
         for band in bands:
             rows = strings.slice(band)

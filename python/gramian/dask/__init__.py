@@ -39,7 +39,9 @@ except ImportError as error:
         'gramian.dask needs Dask. Install the extra: pip install ".[dask]" in gramian\'s folder.'
     ) from error
 
-__all__ = ["gram", "nearest"]
+from gramian.dask._learning import fit, predict
+
+__all__ = ["fit", "gram", "nearest", "predict"]
 
 _Chunks: TypeAlias = int | tuple[int, int]
 _Key: TypeAlias = tuple[str, int]

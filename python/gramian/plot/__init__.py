@@ -14,5 +14,6 @@ except ImportError as error:
 from gramian.plot._dendrogram import dendrogram
 from gramian.plot._embedding import embedding
 from gramian.plot._matrix import matrix
+from gramian.plot._reliability import reliability
 
-__all__ = ["dendrogram", "embedding", "matrix"]
+__all__ = ["dendrogram", "embedding", "matrix", "reliability"]

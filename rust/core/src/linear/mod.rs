@@ -1,1 +1,16 @@
-//! Linear models.
+//! Linear models over a feature space, in time and memory that are linear in the text.
+//!
+//! A [`Design`] holds the training strings as sparse rows. [`solve`] finds dual coefficients for
+//! any number of [`Problem`]s on it, and a [`Model`] turns those into a table from n-gram to weights.
+
+mod design;
+mod file;
+mod model;
+mod pruning;
+mod solver;
+mod vectors;
+
+pub use crate::features::space::{Coordinate, Family};
+pub use design::{Design, Evidence, Rows};
+pub use model::{Model, Shares};
+pub use solver::{Problem, Solution, solve};

@@ -23,8 +23,8 @@ pub const PROTEIN_BREAK: u32 = 20;
 /// The letter of each code of a protein.
 pub const RESIDUES: &[u8; 21] = b"ACDEFGHIKLMNPQRSTVWYX";
 
-/// What counts as one symbol.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What counts as one symbol. Saved models hold its position, so new units come last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Unit {
     Char,
     Byte,

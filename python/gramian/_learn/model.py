@@ -1,0 +1,183 @@
+"""A fitted model as plain data: from a scorer's sums to scores, probabilities and answers."""
+
+import unicodedata
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian._learn.scorers import Scorer, Shares, restored_scorer
+
+Task: TypeAlias = Literal["one label", "label sets", "label matrix", "number", "numbers"]
+Values: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """What is done to every text, in training and afterwards."""
+
+    lowercase: bool
+    collapse_whitespace: bool
+
+    def strings(self, items: tuple[Any, ...]) -> _core.Strings:
+        if self.lowercase or self.collapse_whitespace:
+            items = tuple(map(self._prepared, items))
+        return _core.Strings(items, "X")
+
+    def _prepared(self, item: Any) -> Any:
+        if isinstance(item, bytes):
+            item = item.lower() if self.lowercase else item
+            return b" ".join(item.split()) if self.collapse_whitespace else item
+        if isinstance(item, str):
+            item = unicodedata.normalize("NFC", item.lower()) if self.lowercase else item
+            return " ".join(item.split()) if self.collapse_whitespace else item
+        return item
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How much a score is worth, given how many of its string's n-grams are known.
+
+    `evidence` has a row for each string: the number of its known n-grams, and of all of them.
+    """
+
+    knots: Values
+    """Logs of numbers of known n-grams."""
+    log_sharpness: Values
+    """At each knot, the log of the factor that turns scores into log-odds."""
+    least_usual_share: float
+
+    def sharpness(self, evidence: Values) -> Values:
+        known = np.log(np.maximum(evidence[:, 0], 1))
+        # With less evidence than was ever seen, confidence falls as its square root.
+        shortfall = np.minimum(known - self.knots[0], 0) / 2
+        sharpness: Values = np.exp(np.interp(known, self.knots, self.log_sharpness) + shortfall)
+        return sharpness
+
+    def familiarity(self, evidence: Values) -> Values:
+        usual = np.maximum(evidence[:, 1] * self.least_usual_share, 1)
+        familiarity: Values = np.minimum(evidence[:, 0] / usual, 1)
+        return familiarity
+
+
+def softmax(logits: Values) -> Values:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    probabilities: Values = odds / odds.sum(axis=1, keepdims=True)
+    return probabilities
+
+
+def sigmoid(logits: Values) -> Values:
+    probabilities: Values = np.exp(-np.logaddexp(0, -logits))
+    return probabilities
+
+
+@dataclass(frozen=True)
+class Model:
+    task: Task
+    scorer: Scorer
+    intercepts: Values
+    scales: Values
+    """What the scorer's sums are multiplied by: for a regression, the targets' deviations."""
+    classes: NDArray[Any] | None
+    prior: Values
+    """The labels' shares, or the targets' means."""
+    calibration: Calibration
+    preparation: Preparation
+    measure: str
+    learner: str
+    typical_length: int
+
+    @property
+    def description(self) -> str:
+        return f"{self.measure} and {self.learner}"
+
+    @property
+    def is_binary(self) -> bool:
+        return self.task == "one label" and len(self.prior) == 2
+
+    def scores(self, raw: Values, evidence: Values) -> Values:
+        """A column for each label or target."""
+        scores = raw * self.scales + self.intercepts
+        if self.is_binary:
+            scores = np.hstack([-scores, scores])
+        if not evidence[:, 0].all():
+            scores[evidence[:, 0] == 0] = self.prior if self.classes is None else 2 * self.prior - 1
+        return scores
+
+    def probabilities(self, scores: Values, evidence: Values) -> Values | None:
+        if self.classes is None:
+            return None
+        logits = scores * self.calibration.sharpness(evidence)[:, None]
+        trust = self.calibration.familiarity(evidence)[:, None]
+        if self.task == "one label":
+            # Equal shares keep the labels in the order of their scores.
+            probabilities = trust * softmax(logits) + (1 - trust) / len(self.prior)
+        else:
+            probabilities = trust * sigmoid(logits) + (1 - trust) * self.prior
+        probabilities[evidence[:, 0] == 0] = self.prior
+        return probabilities
+
+    def answers(self, scores: Values, probabilities: Values | None) -> Any:
+        if self.classes is None:
+            return scores[:, 0] if self.task == "number" else scores
+        if self.task == "one label":
+            return self.classes[scores.argmax(axis=1)]
+        assert probabilities is not None
+        return self.label_sets(probabilities >= 0.5)
+
+    def label_sets(self, chosen: NDArray[np.bool_]) -> Any:
+        assert self.classes is not None
+        if self.task == "label matrix":
+            return chosen.astype(np.int64)
+        return [set(self.classes[row].tolist()) for row in chosen]
+
+    def direction(self, scores: Values, label: Any, against: Any) -> Values:
+        """The weights of one string's scores in what is to be explained."""
+        direction = np.zeros(len(scores))
+        best = 0 if self.classes is None else scores.argmax()
+        direction[best if label is None else self._column("label", label)] = 1
+        if against is not None:
+            direction[self._column("against", against)] -= 1
+        return direction
+
+    def explain(self, item: Any, direction: Values, job: _core.Job) -> Shares:
+        return self.scorer.explain(self.preparation.strings((item,)), self.weights(direction), job)
+
+    def weights(self, direction: Values) -> Values:
+        """`direction` as weights of the scorer's sums."""
+        return self._of_outputs(direction) * self.scales
+
+    def constant(self, direction: Values) -> float:
+        return float(self._of_outputs(direction) @ self.intercepts)
+
+    def _of_outputs(self, direction: Values) -> Values:
+        return np.diff(direction) if self.is_binary else direction
+
+    def _column(self, name: str, label: Any) -> int:
+        known = list(range(len(self.prior))) if self.classes is None else self.classes.tolist()
+        if label not in known:
+            shown = ", ".join(map(repr, known[:10])) + ", ..." * (len(known) > 10)
+            raise ValueError(f"{name}={label!r} is not one of the model's: {shown}.")
+        return known.index(label)
+
+    def state(self) -> dict[str, Any]:
+        """Pickles and model files hold this, so its keys never change."""
+        parts = {"calibration": asdict(self.calibration), "preparation": asdict(self.preparation)}
+        return vars(self) | parts | {"scorer": self.scorer.state()}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> "Model":
+        parts: dict[str, Any] = {
+            "calibration": Calibration(**state["calibration"]),
+            "preparation": Preparation(**state["preparation"]),
+            "scorer": restored_scorer(state["scorer"]),
+        }
+        model = cls(**state | parts)
+        outputs, labels = model.scorer.outputs, len(model.prior)
+        if {len(model.intercepts), len(model.scales), labels - model.is_binary} != {outputs} or (
+            model.classes is not None and len(model.classes) != labels
+        ):
+            raise ValueError("its parts disagree about the number of labels")
+        return model

@@ -1,0 +1,92 @@
+"""A smaller model for a file, and what it costs on strings that it has not seen."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import r2_score
+
+from gramian import _core
+from gramian._learn.calibration import HeldOut, calibrated, judged
+from gramian._learn.files import size_of
+from gramian._learn.folds import cut_pieces, inner_folds
+from gramian._learn.model import Model, Values
+from gramian._learn.scorers import Tables
+from gramian._learn.targets import Targets
+from gramian._learn.training import Course, trained
+from gramian._runtime.warning import warn
+
+# Room for numbers that take more digits after calibrating.
+_SLACK = 512
+
+
+def pruned(
+    model: Model,
+    max_size: int,
+    encode: Callable[[Model], dict[str, bytes]],
+    course: Course | None,
+    is_training_data: bool,
+    job: _core.Job,
+) -> tuple[Model, tuple[float | None, float | None]]:
+    """The model within `max_size`, and the held-out score before and after pruning."""
+    if not isinstance(model.scorer, Tables):
+        raise ValueError(
+            f"max_size={max_size} is less than this model takes, and one that keeps strings cannot "
+            f"be pruned. Train it with fewer landmarks, as with n_components=500."
+        )
+    least = size_of(encode(_pruned(model, 0, job))) + _SLACK
+    if max_size < least + 1000:
+        raise ValueError(f"max_size={max_size} leaves no room for weights. Allow {least + 1000:,}.")
+    budget, small = max_size - least, _pruned(model, max_size - least, job)
+    twin, unseen = model, course
+    if course is not None and is_training_data:
+        codes, seed = course.targets.codes, course.wishes.seed
+        fold = next(iter(inner_folds(len(course.strings), codes, course.groups, seed)), None)
+        unseen = None if fold is None else course.of(fold)
+        if fold is not None:
+            twin = trained(course.of(np.delete(np.arange(len(course.strings)), fold)), job)[0]
+    if unseen is None:
+        warn(
+            "The pruned model is saved, but its accuracy is unknown and its probabilities are "
+            "not calibrated for it. Pass X and y, which it has not seen."
+        )
+        return small, (None, None)
+    if not np.array_equal(np.asarray(unseen.targets.classes), np.asarray(model.classes)):
+        raise ValueError("y must have each of the model's labels, and no other.")
+    small_twin = small if twin is model else _pruned(twin, budget, job)
+    calibration = recalibrated(small_twin, unseen, job, shifts=False).calibration
+    scores = _score(twin, unseen, job), _score(small_twin, unseen, job)
+    return replace(small, calibration=calibration), scores
+
+
+def recalibrated(model: Model, unseen: Course, job: _core.Job, shifts: bool) -> Model:
+    """`model` with a calibration and, if it `shifts`, intercepts that suit strings it never saw."""
+    items, wishes, count = unseen.strings.items, unseen.wishes, len(unseen.strings)
+    pieces, owners = cut_pieces(items, np.arange(count), wishes.seed)
+    raw, evidence = model.scorer.scores(_core.Strings(items + pieces, "X"), job)
+    scores = raw * model.scales + model.intercepts
+    offsets: Values = np.zeros(scores.shape[1])
+    if shifts and model.classes is not None:
+        whole = HeldOut(scores[:count], evidence[:count], unseen.targets)
+        offsets = judged(whole, model.prior, wishes.factors, wishes.evens_out).offsets
+    held = HeldOut(scores + offsets, evidence, unseen.targets[np.r_[:count, owners]])
+    calibration = calibrated(held, count, wishes.factors)
+    return replace(model, intercepts=model.intercepts + offsets, calibration=calibration)
+
+
+def _pruned(model: Model, budget: int, job: _core.Job) -> Model:
+    scorer: Any = model.scorer
+    tables = tuple(table.pruned(budget // len(scorer.tables), job) for table in scorer.tables)
+    return replace(model, scorer=Tables(tables, scorer.weights))
+
+
+def _score(model: Model, unseen: Course, job: _core.Job) -> float:
+    """Accuracy, or R² for numbers."""
+    scores = model.scores(*model.scorer.scores(unseen.strings, job))
+    targets: Targets = unseen.targets
+    if targets.classes is None:
+        return float(r2_score(targets.means + targets.scales * targets.columns, scores))
+    if targets.codes is None:
+        return float(((scores > 0) == (targets.columns > 0)).all(axis=1).mean())
+    return float(np.mean(scores.argmax(axis=1) == targets.codes))

@@ -1,0 +1,87 @@
+"""The two losses, each with a free intercept, on a kernel matrix and on dense features.
+
+All minimise ``Σ loss(target_i, score_i) / ridge_i + |w|²``, as the core's solver does.
+"""
+
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+from sklearn.linear_model import Ridge
+from sklearn.svm import SVC, LinearSVC
+
+from gramian._learn.model import Values
+
+Columns = NDArray[np.float32]
+# The squared hinge is a hard margin on a kernel with the ridges on its diagonal.
+_HARD = 1e12
+
+
+def on_matrix(matrix: Values, targets: Columns, ridges: Values, loss: str) -> tuple[Values, Values]:
+    """The dual coefficients and the intercepts. Overwrites `matrix`."""
+    matrix[np.diag_indices(len(matrix))] += ridges
+    if loss == "squared":
+        return _bordered(_cholesky(matrix, ridges), targets)[:2]
+    duals, intercepts = np.zeros(targets.shape), targets[0].astype(np.float64)
+    tolerance = 1e-6 if len(matrix) < 1000 else 1e-3
+    for output in _varied(targets):
+        svm = SVC(C=_HARD, kernel="precomputed", tol=tolerance).fit(matrix, targets[:, output])
+        duals[svm.support_, output], intercepts[output] = svm.dual_coef_[0], svm.intercept_[0]
+    return duals, intercepts
+
+
+def left_out(matrix: Values, targets: Columns, ridges: Values) -> Values:
+    """Each row's scores under the squared loss had it been left out, for one inverse in all."""
+    matrix[np.diag_indices(len(matrix))] += ridges
+    factor = _cholesky(matrix, ridges)
+    duals, _, of_ones = _bordered(factor, targets)
+    invert: Any = scipy.linalg.get_lapack_funcs("trtri", (factor,))
+    root = invert(factor, lower=True, overwrite_c=True)[0]
+    diagonal = np.einsum("ij,ij->j", root, root) - of_ones**2 / of_ones.sum()
+    scores: Values = targets - duals / diagonal[:, None]
+    return scores
+
+
+def on_features(
+    features: Any, targets: Columns, ridges: Values, loss: str
+) -> tuple[Values, Values]:
+    """The weights and the intercepts. Overwrites `features`."""
+    if loss == "squared":
+        ridge = Ridge(1.0, copy_X=False).fit(features, targets.astype(features.dtype), 1 / ridges)
+        return ridge.coef_.reshape(targets.shape[1], -1).T, np.atleast_1d(ridge.intercept_)
+    centre = features.mean(axis=0)
+    features -= centre
+    weights = np.zeros((features.shape[1], targets.shape[1]))
+    intercepts = targets[0].astype(np.float64)
+    # LIBLINEAR penalises the intercept, which a large constant feature makes negligible.
+    constant = 30 * np.linalg.norm(features[:1000], axis=1).mean() + 1e-6
+    for output in _varied(targets):
+        svm = LinearSVC(C=0.5, dual=False, intercept_scaling=constant, tol=1e-6)
+        svm.fit(features, targets[:, output], 1 / ridges)
+        weights[:, output], intercepts[output] = svm.coef_[0], svm.intercept_[0]
+    return weights, intercepts - centre @ weights
+
+
+def _varied(targets: Columns) -> NDArray[np.intp]:
+    return np.flatnonzero(np.ptp(targets, axis=0))
+
+
+def _cholesky(matrix: Values, ridges: Values) -> Values:
+    try:
+        factor = scipy.linalg.cholesky(matrix.T, True, overwrite_a=True, check_finite=False)
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            f"alpha={np.median(ridges):g} is lost in the rounding of this kernel's values. Raise "
+            f"it, or normalise the kernel."
+        ) from None
+    return np.asarray(factor)
+
+
+def _bordered(factor: Values, targets: Columns) -> tuple[Values, Values, Values]:
+    """The intercept is whatever makes the dual coefficients sum to 0."""
+    sides = np.column_stack([targets, np.ones(len(targets))])
+    solved = scipy.linalg.cho_solve((factor, True), sides, check_finite=False)
+    plain, of_ones = solved[:, :-1], solved[:, -1]
+    intercepts = plain.sum(axis=0) / of_ones.sum()
+    return plain - np.outer(of_ones, intercepts), intercepts, of_ones

@@ -1,0 +1,247 @@
+"""From the caller's labels or numbers to the columns that the solvers fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.utils.validation import column_or_1d
+
+from gramian._learn.model import Task, Values
+from gramian._runtime import checks
+from gramian._runtime.labels import near_twins
+from gramian._runtime.warning import warn
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Targets:
+    task: Task
+    columns: NDArray[np.float32]
+    """±1 for each label, or for the second of two; or numbers less `means` over `scales`."""
+    weights: Values
+    classes: NDArray[Any] | None
+    codes: Rows | None
+    """The number of each string's one label."""
+    means: Values
+    scales: Values
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, rows: Rows) -> "Targets":
+        codes = None if self.codes is None else self.codes[rows]
+        return replace(self, columns=self.columns[rows], weights=self.weights[rows], codes=codes)
+
+    @property
+    def prior(self) -> Values:
+        if self.codes is not None:
+            assert self.classes is not None
+            shares: Values = (
+                np.bincount(self.codes, self.weights, len(self.classes)) / self.weights.sum()
+            )
+            return shares
+        mean: Values = np.average(self.columns, axis=0, weights=self.weights)
+        return self.means + self.scales * mean if self.classes is None else (mean + 1) / 2
+
+
+def label_targets(y: Any, count: int, sample_weight: Any) -> Targets:
+    y, weights = _given(y, count), _sample_weights(sample_weight, count)
+    if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1:
+        return _of_matrix(y, weights)
+    if getattr(y, "ndim", 1) == 1 and any(isinstance(x, _COLLECTIONS) for x in y[:1]):
+        return _of_sets(list(y), weights)
+    classes, codes = np.unique(_labels(y), return_inverse=True)
+    _check_classes(classes, len(np.unique(codes[weights > 0])), count)
+    columns = np.full((count, len(classes)), -1, np.float32)
+    columns[np.arange(count), codes] = 1
+    columns = np.ascontiguousarray(columns[:, 1:]) if len(classes) == 2 else columns
+    return _signs("one label", columns, weights, classes, codes)
+
+
+def number_targets(y: Any, count: int, sample_weight: Any) -> Targets:
+    y, weights = _given(y, count), _sample_weights(sample_weight, count)
+    try:
+        numbers = np.asarray(y, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y must be numbers ({error}). For labels, use Classifier.") from None
+    if numbers.ndim > 2 or not numbers.size:
+        raise ValueError(f"y has shape {numbers.shape}. Pass a number, or a row, for each string.")
+    table = numbers.reshape(count, -1)
+    for row, column in np.argwhere(~np.isfinite(table))[:1]:
+        raise ValueError(
+            f"y[{row}] is {table[row, column]}, but targets must not be NaN or infinity. Leave "
+            f"that string out."
+        )
+    means = np.average(table, axis=0, weights=weights)
+    scales = np.abs(table - means)[weights > 0].mean(axis=0)
+    scales[scales == 0] = 1
+    columns = np.ascontiguousarray((table - means) / scales, np.float32)
+    task: Task = "number" if numbers.ndim == 1 else "numbers"
+    return Targets(task, columns, weights, None, None, means, scales)
+
+
+def class_weights(class_weight: Any, targets: Targets) -> Values | None:
+    """A factor for each label of a task with one label a string, or None for all alike."""
+    if not isinstance(class_weight, Mapping | None):
+        checks.choice("class_weight", class_weight, ("auto", "balanced"))
+    if class_weight in (None, "auto"):
+        return None
+    if targets.task != "one label" or targets.classes is None:
+        raise ValueError(
+            f"class_weight={class_weight!r:.60} needs one label a string. Pass sample_weight, or "
+            f"lower min_probability in predict."
+        )
+    if not isinstance(class_weight, Mapping):
+        return balancing(targets.prior)
+    classes = targets.classes.tolist()
+    for label in class_weight.keys() - set(classes):
+        raise ValueError(f"class_weight has the label {label!r}, which y does not. Remove it.")
+    return np.array(
+        [checks.positive(f"class_weight[{x!r}]", class_weight.get(x, 1.0)) for x in classes]
+    )
+
+
+def balancing(prior: Values) -> Values:
+    factors: Values = np.divide(1, prior * np.count_nonzero(prior), where=prior > 0, out=prior * 0)
+    return np.where(prior > 0, factors, 1)
+
+
+_COLLECTIONS = (set, frozenset, list, tuple, np.ndarray)
+
+
+def _given(y: Any, count: int) -> Any:
+    """`y` as an array, or as a list where NumPy would change or refuse its items."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    if isinstance(y, str | bytes) or not (hasattr(y, "__iter__") or hasattr(y, "__array__")):
+        raise TypeError(f"y={y!r:.40} must be a collection, with an answer for each string.")
+    y = (
+        y.toarray()
+        if hasattr(y, "toarray")
+        else np.asarray(y)
+        if hasattr(y, "__array__")
+        else list(y)
+    )
+    if len(y) != count:
+        raise ValueError(
+            f"X has {count} strings and y has {len(y)} answers: inconsistent numbers of samples. "
+            f"Pass one for each."
+        )
+    if isinstance(y, list) and _is_table_of_bits(y):
+        return np.array(y)
+    return y
+
+
+def _is_table_of_bits(rows: list[Any]) -> bool:
+    return all(
+        isinstance(row, list | tuple | np.ndarray)
+        and len(row) == len(rows[0]) > 0
+        and all(isinstance(cell, Real | np.bool_) and cell in (0, 1) for cell in row)
+        for row in rows
+    )
+
+
+def _labels(y: Any) -> NDArray[Any]:
+    labels: NDArray[Any] = column_or_1d(y, warn=True) if getattr(y, "ndim", 1) > 1 else y
+    if isinstance(labels, list) or labels.dtype == object:
+        kinds = {kind: issubclass(kind, str) for kind in set(map(type, labels))}
+        odd = {kind for kind in kinds if not issubclass(kind, str | bytes | Real | np.bool_)}
+        if odd or len(set(kinds.values())) > 1:
+            first = type(labels[0])
+            at = next(
+                i for i, x in enumerate(labels) if type(x) in odd or kinds[type(x)] != kinds[first]
+            )
+            raise ValueError(
+                f"y[{at}] is {labels[at]!r:.40}, but labels must be all text or all whole numbers. "
+                f"Label that string, or leave it out."
+            )
+        labels = np.array(list(labels)) if not any(kinds.values()) else np.asarray(labels)
+    if labels.dtype.kind == "f":
+        for at in np.flatnonzero(~np.isfinite(labels))[:1]:
+            raise ValueError(
+                f"y[{at}] is {labels[at]}, but labels must not be NaN or infinity. Label that "
+                f"string, or leave it out."
+            )
+        for at in np.flatnonzero(labels % 1)[:1]:
+            raise ValueError(
+                f"Unknown label type: continuous. y[{at}] is {labels[at]}. To predict numbers use "
+                f"Regressor, or pass the labels as text."
+            )
+    return labels
+
+
+def _check_classes(classes: NDArray[Any], present: int, count: int) -> None:
+    if present < 2:
+        raise ValueError(
+            f"y has only one class to learn from (among {count} samples), and learning needs two. "
+            f"Add strings with another label."
+        )
+    if classes.dtype.kind in "iuf" and len(classes) > max(20, count / 2):
+        warn(
+            f"y has {len(classes):,} different numbers for {count:,} strings, and each becomes a "
+            f"label. To predict numbers, use Regressor."
+        )
+    _warn_of_twins(classes)
+
+
+def _warn_of_twins(classes: NDArray[Any]) -> None:
+    twins = near_twins([label for label in classes.tolist() if isinstance(label, str)])
+    if pairs := [f"{label!r} and {kept!r}" for label, kept in twins.items()]:
+        warn(
+            f"Some labels differ only in case, blanks or punctuation, and are learned apart: "
+            f"{'; '.join(pairs[:5])}. If they are one, read them with merge_labels=True."
+        )
+
+
+def _of_matrix(matrix: NDArray[Any], weights: Values) -> Targets:
+    for row, column in np.argwhere((matrix != 0) & (matrix != 1))[:1]:
+        raise ValueError(
+            f"Unknown label type: y[{row}, {column}] is {matrix[row, column]!r}, but a matrix of "
+            f"labels holds only 0 and 1. Pass one label, or a set of labels, for each string."
+        )
+    columns = np.ascontiguousarray(np.where(matrix == 1, 1, -1), np.float32)
+    return _signs("label matrix", columns, weights, np.arange(matrix.shape[1]), None)
+
+
+def _of_sets(sets: list[Any], weights: Values) -> Targets:
+    for at in (i for i, labels in enumerate(sets) if not isinstance(labels, _COLLECTIONS)):
+        raise TypeError(
+            f"y[0] is a collection of labels, but y[{at}] is {sets[at]!r:.40}. Make each a set."
+        )
+    if not any(map(len, sets)):
+        raise ValueError("y has no label in any of its sets. Label some strings.")
+    classes = np.unique(_labels([label for labels in sets for label in labels]))
+    _warn_of_twins(classes)
+    matrix = MultiLabelBinarizer(classes=classes.tolist()).fit_transform(sets)
+    return replace(_of_matrix(matrix, weights), task="label sets", classes=classes)
+
+
+def _signs(
+    task: Task,
+    columns: NDArray[np.float32],
+    weights: Values,
+    classes: NDArray[Any],
+    codes: Rows | None,
+) -> Targets:
+    outputs = columns.shape[1]
+    return Targets(task, columns, weights, classes, codes, np.zeros(outputs), np.ones(outputs))
+
+
+def _sample_weights(given: Any, count: int) -> Values:
+    if given is None or isinstance(given, Real):
+        return np.full(count, 1.0 if given is None else checks.positive("sample_weight", given))
+    weights = np.array(given, np.float64)
+    if weights.shape != (count,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but X has {count} strings. Pass one each."
+        )
+    for at in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        raise ValueError(f"sample_weight[{at}] is {weights[at]}. Pass finite weights from 0 up.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every string. Give some a positive weight.")
+    return weights

@@ -1,0 +1,206 @@
+"""From strings, targets and an estimator's wishes to a model, or to held-out answers."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from gramian import _core
+from gramian._base.arithmetic import abandonable
+from gramian._base.measure import Measure
+from gramian._base.wrapper import checked_copy, nested
+from gramian._learn import solvers
+from gramian._learn.answers import Assessment, assessment
+from gramian._learn.families import families_of
+from gramian._learn.model import Model, Preparation, Values
+from gramian._learn.routes import (
+    NO_ROWS,
+    Explicit,
+    Options,
+    Route,
+    Trial,
+    WithLandmarks,
+    WithMatrix,
+    has_room_for_matrices,
+)
+from gramian._learn.scorers import Scorer, Tables
+from gramian._learn.targets import Rows, Targets
+from gramian._learn.tuning import Tuned, Tuner, Wishes
+from gramian._runtime.job import counting
+from gramian._runtime.warning import Notice, warn
+from gramian._wrappers import Definite, Nystroem
+
+# Options are chosen on a sample of at most this many strings.
+MOST_TO_CHOOSE_ON = 50_000
+# Beyond this, factorising the matrix takes minutes, whatever the memory.
+MOST_FOR_THE_MATRIX = 20_000
+_LANDMARKS = 2000
+_MOST_TUNINGS = 10
+
+
+@dataclass(frozen=True)
+class Course:
+    """All that a model is learned from."""
+
+    strings: _core.Strings
+    targets: Targets
+    groups: Rows | None
+    measure: Measure
+    landmarks: int | None
+    wishes: Wishes
+    preparation: Preparation
+
+    def of(self, rows: Rows) -> "Course":
+        strings = _core.Strings(tuple(map(self.strings.items.__getitem__, rows.tolist())), "X")
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, strings=strings, targets=self.targets[rows], groups=groups)
+
+    def tuner(self, route: Route, rows: Rows) -> Tuner:
+        return Tuner(route, self.strings.items, self.targets, self.groups, rows, self.wishes)
+
+    def with_options(self, options: Options) -> "Course":
+        loss, alpha, idf = options
+        return replace(self, wishes=replace(self.wishes, losses=[loss], alphas=[alpha], idfs=[idf]))
+
+    def route(self, job: _core.Job) -> Route:
+        families = None if self.landmarks else families_of(self.measure)
+        if families:
+            return Explicit(families, self.strings, self.wishes.idfs, self.wishes.seed, job)
+        measure = checked_copy(self.measure)
+        if self.landmarks:
+            landmarks = Nystroem(measure, min(self.landmarks, len(self.strings)), self.wishes.seed)
+            return WithLandmarks(landmarks, self.strings.items)
+        return WithMatrix(measure, self.strings.items)
+
+
+def learnable(measure: Measure, strings: int, landmarks: int | None) -> tuple[Measure, int | None]:
+    """`measure` as a positive semi-definite kernel, and the landmarks that it needs."""
+    fits = strings <= MOST_FOR_THE_MATRIX and has_room_for_matrices(strings, 3)
+    if not (landmarks or fits or families_of(measure)):
+        landmarks = _LANDMARKS
+        warn(
+            f"The matrix of {strings:,} strings is too large, so {described(measure)} is "
+            f"approximated through Nystroem with n_components={landmarks}. More are closer.",
+            Notice,
+        )
+    if not measure.is_psd:
+        measure = Definite(measure, "clip" if measure.is_kernel or landmarks else "shift")
+    return measure, landmarks
+
+
+def described(measure: Measure) -> str:
+    """The Python that makes `measure`, without what does not change its values."""
+    plain = clone(measure)
+    for part in nested(plain):
+        part.set_params(n_jobs=None, progress="auto")
+    return " ".join(plain.__repr__(N_CHAR_MAX=10_000).split())
+
+
+def trained(course: Course, job: _core.Job) -> tuple[Model, Tuned]:
+    count, wishes = len(course.strings), course.wishes
+    has_choices = len(wishes.losses) * len(wishes.idfs) * len(wishes.alphas or "many") > 1
+    if has_choices and count > MOST_TO_CHOOSE_ON:
+        rows = np.random.default_rng(wishes.seed).choice(count, MOST_TO_CHOOSE_ON, replace=False)
+        sample = course.of(np.sort(rows))
+        chosen = sample.tuner(sample.route(job), np.arange(len(rows))).tuned(with_final=False)
+        course = course.with_options(chosen.options)
+    route = course.route(job)
+    tuned = course.tuner(route, np.arange(count)).tuned(with_final=True)
+    assert tuned.final is not None
+    scorer = route.scorer(tuned.final.coefficients, tuned.options.idf)
+    return _model(course, tuned, scorer, tuned.final.intercepts), tuned
+
+
+def held_out(course: Course, folds: list[Rows], job: _core.Job) -> Assessment:
+    """Each fold's answers from the other folds. Many folds share their tunings, ten in all."""
+    route, everything = course.route(job), np.arange(len(course.strings))
+    order = np.random.default_rng(course.wishes.seed).permutation(len(folds))
+    teams = [[folds[i] for i in team] for team in np.array_split(order, _MOST_TUNINGS) if len(team)]
+    parts, chosen, left_out = [], [], _LeftOut(course, route, len(folds) == len(everything))
+    with counting("folds", len(teams)) as advance:
+        for team in teams:
+            rows = np.concatenate(team)
+            others = np.delete(everything, rows)
+            tuner = course.tuner(route, others)
+            tuned = tuner.tuned(with_final=False)
+            scores = left_out.scores(tuned.options)
+            if scores is None:
+                trials = [_without(fold, course, tuned.options) for fold in team]
+                solved = route.solve(course.targets.columns, trials, tuner.pieces)
+                scores = np.vstack([each.scores for each in solved])
+            else:
+                scores = scores[rows]
+            taught = replace(course, targets=course.targets[others])
+            model = _model(taught, tuned, Tables(()), np.zeros(scores.shape[1]))
+            parts.append(assessment(model, scores, route.evidence[rows]))
+            chosen.append(tuned.options)
+            advance()
+    whole = joined(parts, np.concatenate([fold for team in teams for fold in team]))
+    return replace(whole, learner=_in_words(chosen))
+
+
+class _LeftOut:
+    """Under the squared loss, leaving out each string in turn costs one inverse."""
+
+    def __init__(self, course: Course, route: Route, applies: bool) -> None:
+        self._course, self._route, self._applies = course, route, applies
+        self._known: dict[Options, Values] = {}
+
+    def scores(self, options: Options) -> Values | None:
+        if self._applies and options.loss == "squared" and options not in self._known:
+            matrix, targets = self._route.matrix(options.idf), self._course.targets
+            if matrix is not None:
+                ridges = options.alpha / self._course.wishes.weights(targets)
+                solve = partial(solvers.left_out, matrix, targets.columns, ridges)
+                self._known[options] = abandonable(solve, len(matrix) ** 3, matrix.nbytes // 8)
+        return self._known.get(options)
+
+
+def _without(fold: Rows, course: Course, options: Options) -> Trial:
+    weights = course.wishes.weights(course.targets)
+    weights[fold] = 0
+    return Trial(options, weights, fold, NO_ROWS)
+
+
+def joined(parts: list[Assessment], rows: Rows) -> Assessment:
+    """One assessment in the strings' own order, from parts that cover `rows` in turn."""
+    order = np.argsort(rows)
+
+    def column(name: str) -> Any:
+        values = [getattr(part, name) for part in parts]
+        if isinstance(values[0], list):
+            flat = [value for part in values for value in part]
+            return [flat[at] for at in order]
+        return None if values[0] is None else np.concatenate(values)[order]
+
+    names = ("predicted", "scores", "probabilities", "familiarity")
+    return replace(parts[0], **{name: column(name) for name in names})
+
+
+def _model(course: Course, tuned: Tuned, scorer: Scorer, intercepts: Values) -> Model:
+    targets, kernel = course.targets, described(course.measure)
+    if course.landmarks:
+        kernel = f"Nystroem({kernel}, n_components={course.landmarks})"
+    return Model(
+        task=targets.task,
+        scorer=scorer,
+        intercepts=targets.means + targets.scales * (intercepts + tuned.offsets),
+        scales=targets.scales,
+        classes=targets.classes,
+        prior=targets.prior,
+        calibration=tuned.calibration,
+        preparation=course.preparation,
+        measure=kernel,
+        learner=_in_words([tuned.options]),
+        typical_length=int(np.median(list(map(len, course.strings.items)))),
+    )
+
+
+def _in_words(chosen: list[Options]) -> str:
+    losses, alphas, idfs = (sorted(set(values)) for values in zip(*chosen, strict=True))
+    names = " or ".join({"squared": "kernel ridge", "hinge": "SVM"}[loss] for loss in losses)
+    idf = ", idf in some folds" if len(idfs) > 1 else ", idf" * idfs[0]
+    span = " to ".join(dict.fromkeys(f"{alpha:g}" for alpha in (alphas[0], alphas[-1])))
+    return f"{names}, alpha {span}{idf}"

@@ -1,0 +1,143 @@
+"""Choosing the options, the intercepts' offsets and the calibration on held-out strings."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from gramian._learn.calibration import HeldOut, Judgement, calibrated, judged
+from gramian._learn.folds import cut_pieces, inner_folds
+from gramian._learn.model import Calibration, Values
+from gramian._learn.routes import NO_ROWS, Options, Route, Solved, Trial
+from gramian._learn.targets import Rows, Targets
+
+# `alpha` starts at this share of the strings' spread, and moves in steps of a factor.
+_FIRST_ALPHA = {"squared": 0.5, "hinge": 0.5}
+_STEP = 4.0
+_MOST_STEPS = 4
+# With fewer held-out strings, the two losses cannot be told apart.
+_FEWEST_FOR_LOSSES = 300
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The options to choose from. The first of each is kept unless another is clearly better."""
+
+    losses: list[str]
+    alphas: list[float] | None
+    idfs: list[bool]
+    factors: Values | None
+    """The weight of each label."""
+    evens_out: bool
+    seed: int
+
+    def weights(self, targets: Targets) -> Values:
+        return targets.weights * (1 if self.factors is None else self.factors[targets.codes])
+
+
+@dataclass(frozen=True)
+class Tuned:
+    options: Options
+    offsets: Values
+    calibration: Calibration
+    held_out: int
+    final: Solved | None
+
+
+@dataclass(frozen=True)
+class _Result:
+    options: Options
+    scores: Values
+    """Of the held-out strings, and then of the pieces."""
+    judgement: Judgement
+
+    def beats(self, other: "_Result", errors: float) -> bool:
+        gains = other.judgement.losses - self.judgement.losses
+        return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
+
+
+class Tuner:
+    """Tunes on `rows`, and never looks at the targets of the others."""
+
+    def __init__(
+        self,
+        route: Route,
+        items: tuple[Any, ...],
+        targets: Targets,
+        groups: Rows | None,
+        rows: Rows,
+        wishes: Wishes,
+    ) -> None:
+        self._route, self._targets, self._wishes = route, targets, wishes
+        own = targets[rows]
+        self._prior, self._weights = own.prior, np.zeros(len(targets))
+        self._weights[rows] = wishes.weights(own)
+        own_groups = None if groups is None else groups[rows]
+        self._folds = [rows[f] for f in inner_folds(len(rows), own.codes, own_groups, wishes.seed)]
+        self._held = np.concatenate([NO_ROWS, *self._folds])
+        pieces, self._owners = cut_pieces(items, self._held, wishes.seed)
+        self.pieces = route.read(pieces)
+
+    def tuned(self, with_final: bool) -> Tuned:
+        """`with_final` also solves on all the rows with what was chosen."""
+        candidates = self._first_candidates()
+        if not self._folds:
+            options, offsets = candidates[0], np.zeros(self._targets.columns.shape[1])
+            final = self._results([], options if with_final else None)[1]
+            return Tuned(options, offsets, calibrated(None, 0, None), 0, final)
+        if len(candidates) == 1 and self._wishes.alphas:
+            (best,), final = self._results(candidates, candidates[0] if with_final else None)
+        else:
+            best = self._searched(candidates)
+            final = self._results([], best.options)[1] if with_final else None
+        rows, offsets = np.concatenate([self._held, self._owners]), best.judgement.offsets
+        evidence = np.vstack([self._route.evidence[self._held], self.pieces.evidence])
+        held = HeldOut(best.scores + offsets, evidence, self._targets[rows])
+        calibration = calibrated(held, len(self._held), self._wishes.factors)
+        return Tuned(best.options, offsets, calibration, len(self._held), final)
+
+    def _first_candidates(self) -> list[Options]:
+        wishes, mean_weight = self._wishes, self._weights[self._weights > 0].mean()
+        losses = wishes.losses if len(self._held) >= _FEWEST_FOR_LOSSES else wishes.losses[:1]
+        return [
+            Options(loss, alpha, idf)
+            for loss, idf in product(losses, wishes.idfs)
+            for scale in [mean_weight * max(self._route.spread(idf), 0) or 1.0]
+            for alpha in wishes.alphas or [float(f"{_FIRST_ALPHA[loss] * scale:.2g}")]
+        ]
+
+    def _searched(self, candidates: list[Options]) -> _Result:
+        results = self._results(candidates)[0]
+        best = min(results, key=lambda result: result.judgement.losses.sum())
+        best = best if best.beats(results[0], errors=0.5) else results[0]
+        factors = [] if self._wishes.alphas else [1 / _STEP, _STEP]
+        for _ in range(_MOST_STEPS):
+            nearby = [best.options._replace(alpha=best.options.alpha * f) for f in factors]
+            tried = zip(factors, self._results(nearby)[0], strict=True)
+            better = [(f, result) for f, result in tried if result.beats(best, errors=1.0)]
+            if not better:
+                break
+            factor, best = min(better, key=lambda found: found[1].judgement.losses.sum())
+            factors = [factor]
+        return best
+
+    def _results(
+        self, candidates: list[Options], final: Options | None = None
+    ) -> tuple[list[_Result], Solved | None]:
+        trials = [self._trial(options, fold) for options in candidates for fold in self._folds]
+        last = [Trial(final, self._weights, NO_ROWS, NO_ROWS)] if final else []
+        solved = self._route.solve(self._targets.columns, last + trials, self.pieces)
+        each, wishes, results = iter(solved[len(last) :]), self._wishes, []
+        for options in candidates:
+            parts = [np.split(next(each).scores, [len(fold)]) for fold in self._folds]
+            whole, pieces = (np.vstack(kind) for kind in zip(*parts, strict=True))
+            held = HeldOut(whole, self._route.evidence[self._held], self._targets[self._held])
+            judgement = judged(held, self._prior, wishes.factors, wishes.evens_out)
+            results.append(_Result(options, np.vstack([whole, pieces]), judgement))
+        return results, solved[0] if final else None
+
+    def _trial(self, options: Options, fold: Rows) -> Trial:
+        weights = self._weights.copy()
+        weights[fold] = 0
+        return Trial(options, weights, fold, np.flatnonzero(np.isin(self._owners, fold)), True)
