@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import solving
+from gramian._cli.messages import note, solving
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, write_array, write_table
 from gramian._cli.space import NYSTROEM_HELP, Space, precision_for
@@ -66,8 +67,12 @@ def embed(
     )
     matrix = space.fit_transform(known.texts)
     pca = _analysis(space.is_dense, len(known), components, measuring.seed)
+    variance = _total_variance(matrix, space.is_dense)
     with solving("finding components"):
         parts = [pca.fit_transform(matrix)]
+    explained = np.minimum(parts[0].var(axis=0, dtype=np.float64) / max(variance, 1e-300), 1)
+    shares = ", ".join(f"{share:.1%}" for share in explained[:3]) + ", ..." * (components > 3)
+    note(f"The components explain {min(explained.sum(), 1):.1%} of the variance: {shares}.")
     parts += map(pca.transform, space.transform(unseen.texts if unseen else []))
     coordinates = np.vstack(parts)
 
@@ -89,8 +94,17 @@ def embed(
         # The colour already tells the label that a file's path starts with.
         labels = known.groups or [""] * len(known)
         names = map(str.removeprefix, known.captions, (f"{label}/" for label in labels))
-        ax = plotting().embedding(parts[0], labels, names, **stars)
+        ax = plotting().embedding(parts[0], labels, names, explained=explained, **stars)
         save_picture(plot, ax, space.description)
+
+
+def _total_variance(matrix: NDArray[Any], is_kernel: bool) -> float:
+    """The texts' mean squared distance from their centre."""
+    if is_kernel:
+        return float(matrix.diagonal().mean(dtype=np.float64) - matrix.mean(dtype=np.float64))
+    centre = matrix.mean(axis=0, dtype=np.float64)
+    squares = np.einsum("ij,ij->", matrix, matrix, dtype=np.float64)
+    return float(squares / len(matrix) - centre @ centre)
 
 
 def _analysis(is_dense: bool, count: int, components: int, seed: int) -> Any:

@@ -54,6 +54,11 @@ _KIND_OF_SUFFIX = {
 )
 @click.option("--plot", metavar="FILE", help="Draw the matrix, as .png, .svg or .pdf.")
 @click.option("--dendrogram", metavar="FILE", help="Draw the tree of its clusters.")
+@click.option(
+    "--linkage",
+    type=click.Choice(["average", "ward", "complete", "single"], case_sensitive=False),
+    help="How the dendrogram joins clusters.  [default: average]",
+)
 def gram(
     data: str,
     columns: str | None,
@@ -61,6 +66,7 @@ def gram(
     to: str | None,
     plot: str | None,
     dendrogram: str | None,
+    linkage: str | None,
     measuring: Measuring,
     reading: Reading,
 ) -> None:
@@ -85,6 +91,8 @@ def gram(
         raise click.UsageError("A .npy file cannot be shown on a terminal. Pass -o K.npy.")
     if dendrogram and columns:
         raise click.UsageError("--dendrogram compares DATA with itself, so it takes no COLUMNS.")
+    if linkage and not dendrogram:
+        raise click.UsageError("--linkage is for the tree. Add --dendrogram tree.png.")
     measure = measuring.build(plain=True)
     rows, others = reading.load(data, columns, measure)
     size = len(rows) * len(others or rows) * np.dtype(measure.dtype).itemsize
@@ -114,7 +122,13 @@ def gram(
         )
         save_picture(plot, ax, describe(measure))
     if dendrogram:
-        ax = plotting().dendrogram(matrix, rows.groups, rows.captions, is_kernel=measure.is_kernel)
+        ax = plotting().dendrogram(
+            matrix,
+            rows.groups,
+            rows.captions,
+            method=linkage or "average",
+            is_kernel=measure.is_kernel,
+        )
         save_picture(dendrogram, ax, describe(measure))
 
 

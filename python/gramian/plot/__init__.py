@@ -15,5 +15,8 @@ from gramian.plot._dendrogram import dendrogram
 from gramian.plot._embedding import embedding
 from gramian.plot._matrix import matrix
 from gramian.plot._reliability import reliability
+from gramian.plot._rolling import rolling
+from gramian.plot._tree import tree
+from gramian.plot._verdict import verdict
 
-__all__ = ["dendrogram", "embedding", "matrix", "reliability"]
+__all__ = ["dendrogram", "embedding", "matrix", "reliability", "rolling", "tree", "verdict"]

@@ -13,7 +13,7 @@ from scipy.spatial.distance import squareform
 from gramian.plot import _common
 from gramian.plot._common import GREY, INK, PLAIN, shortened
 
-_MOST_NAMES = 200
+MOST_NAMES = 200
 
 
 def dendrogram(
@@ -70,7 +70,7 @@ def dendrogram(
     distances = squareform(values, checks=False)
     merges = hierarchy.linkage(distances - min(distances.min(), 0), method)
     leaves = hierarchy.leaves_list(merges)
-    ax = ax or _common.new_axes(8, max(3, 1 + 0.16 * count) if count <= _MOST_NAMES else 8)
+    ax = ax or axes_for_leaves(count)
 
     # Texts are all far from each other, so an axis from 0 would leave the tree in one corner.
     lowest, highest = merges[:, 2].min(), merges[:, 2].max()
@@ -87,18 +87,27 @@ def dendrogram(
         x.append(height)
         y.append((y[a] + y[b]) / 2)
         kinds.append(kind)
-    width = 1.3 if count <= _MOST_NAMES else 0.5
+    width = 1.3 if count <= MOST_NAMES else 0.5
     ax.add_collection(LineCollection(branches, colors=colours, lw=width, capstyle="projecting"))
     ax.set(xlim=(base, base + 1.02 * (highest - base or 1)), ylim=(count - 0.3, -0.7), yticks=[])
     ax.set_xlabel(f"distance ({method} linkage)")
-    if count <= _MOST_NAMES:
+    name_leaves(ax, leaves.tolist(), texts, groups)
+    ax.tick_params(axis="x", labelsize=8)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    return ax
+
+
+def axes_for_leaves(count: int) -> Axes:
+    return _common.new_axes(8, max(3, 1 + 0.16 * count) if count <= MOST_NAMES else 8)
+
+
+def name_leaves(ax: Axes, leaves: list[int], texts: list[str] | None, groups: list[str]) -> None:
+    count, styles = len(leaves), _common.styles(groups)
+    if count <= MOST_NAMES:
         shown = [shortened(texts[i] if texts else groups[i] or str(i)) for i in leaves]
         ax.set_yticks(range(count), shown, fontsize=8.5, **PLAIN)
         for tick, i in zip(ax.get_yticklabels(), leaves, strict=True):
             tick.set_color(styles[groups[i]][0] if groups[i] else INK)
-    if count > _MOST_NAMES or not all(map(str.__contains__, texts or groups, groups)):
+    if count > MOST_NAMES or not all(map(str.__contains__, texts or groups, groups)):
         _common.add_legend(ax, [(label, style[0], "s") for label, style in styles.items() if label])
     ax.tick_params(axis="y", length=0)
-    ax.tick_params(axis="x", labelsize=8)
-    ax.spines[["top", "right", "left"]].set_visible(False)
-    return ax

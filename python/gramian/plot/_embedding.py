@@ -22,6 +22,7 @@ def embedding(
     *,
     new: ArrayLike | None = None,
     new_names: Iterable[object] | None = None,
+    explained: ArrayLike | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw strings as points, with names that never cover each other.
@@ -40,6 +41,8 @@ def embedding(
         Unseen strings in the same space. They are drawn as stars, and named first.
     new_names : iterable, optional
         One for each of `new`.
+    explained : array of shape (2 or more,), optional
+        Each component's share of the variance, from 0 to 1, for the axes' labels.
     ax : matplotlib.axes.Axes, optional
         By default, those of a new figure.
 
@@ -58,6 +61,12 @@ def embedding(
     groups = _common.as_texts("labels", labels, len(points)) or [""] * len(points)
     texts = _common.as_texts("names", names, len(points))
     star_texts = _common.as_texts("new_names", new_names, len(stars))
+    shares = ["", ""]
+    if explained is not None:
+        ratios = np.asarray(explained, dtype=np.float64).ravel()[:2]
+        if len(ratios) < 2 or not np.all((ratios >= 0) & (ratios <= 1 + 1e-6)):
+            raise ValueError("explained must hold a share from 0 to 1 for each of two components.")
+        shares = [f" ({ratio:.1%} of the variance)" for ratio in ratios]
     ax = ax or _common.new_axes(9, 6.5)
 
     styles = _common.styles(groups)
@@ -86,7 +95,7 @@ def embedding(
         for i in sorted(_spread(points), key=lambda i: not groups[i]):
             placer.add(texts[i], points[i], styles[groups[i]][0] if groups[i] else "#444444")
     ax.margins(0.14 if ax.texts else 0.04)
-    ax.set(xlabel="component 1", ylabel="component 2")
+    ax.set(xlabel=f"component 1{shares[0]}", ylabel=f"component 2{shares[1]}")
     ax.tick_params(labelsize=8, colors="#555555")
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color("#999999")

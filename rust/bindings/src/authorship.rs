@@ -78,11 +78,18 @@ impl WordList {
     }
 }
 
+/// Lets the job show its progress between rounds that run in Python.
+#[pyfunction]
+fn pulse(py: Python<'_>, job: &Job) -> PyResult<()> {
+    job.run(py, |job| job.check())
+}
+
 fn matrix(py: Python<'_>, table: Table) -> PyResult<Matrix<'_>> {
     table.values.into_pyarray(py).reshape([table.rows, table.width])
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(pulse, module)?)?;
     module.add_class::<Delta>()?;
     module.add_class::<WordList>()
 }

@@ -38,15 +38,6 @@ impl Delta {
             return Ok((Arc::clone(reader), reader.z_scores(strings, job)?));
         }
         let (list, table) = WordList::learn(&self.choice, strings, job)?;
-        if !strings.is_empty() && !list.varies() {
-            job.warn(match list.width() {
-                0 => "Delta finds no n-grams to compare, so all its values are 0. Lower n or culling."
-                    .into(),
-                _ => "Delta learns from the columns how frequencies vary, and here none does, so \
-                      all its values are 0. Give it two or more different texts as columns."
-                    .into(),
-            });
-        }
         Ok((Arc::new(list.reader(self.choice.unit, job)?), table))
     }
 
@@ -62,6 +53,15 @@ impl Delta {
 impl Measure for Delta {
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
         let (reader, mut columns) = self.read(columns, job)?;
+        if columns.rows > 0 && !reader.list.varies() {
+            job.warn(match reader.list.width() {
+                0 => "Delta finds no n-grams to compare, so all its values are 0. Lower n or culling."
+                    .into(),
+                _ => "Delta learns from the columns how frequencies vary, and here none does, so \
+                      all its values are 0. Give it two or more different texts as columns."
+                    .into(),
+            });
+        }
         self.method.scale(&mut columns, job)?;
         Ok(Box::new(DeltaIndex { method: self.method, reader, columns }))
     }

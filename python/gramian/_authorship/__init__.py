@@ -1,0 +1,1 @@
+"""Authorship: verification, attribution along a text, equal samples and consensus trees."""

@@ -1,0 +1,179 @@
+"""Where inside a text its author changes."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian._authorship.verifier import Verifier
+from gramian._base.arithmetic import spans
+from gramian._base.batch import Positions, Values
+from gramian._runtime import checks
+from gramian._runtime.naming import public
+from gramian._runtime.types import String
+from gramian._runtime.warning import warn
+
+_STEPS_A_WINDOW = 5
+_SYMBOLS_AT_ONCE = 1 << 24
+# In nats, for windows that do not overlap: the most that one can say, and what a switch costs.
+_LOUDEST = 4.0
+_SWITCH = 3.0
+_NATS_A_DEVIATION = 2.0
+_NOBODY = 0.6
+_PLACES_TRIED = 400
+
+
+@public
+@dataclass(frozen=True, eq=False)
+class Rolling:
+    """What `rolling` returns. `gramian.plot.rolling` draws it.
+
+    Attributes
+    ----------
+    starts : ndarray of int
+        Where each window starts. The last one ends with the text.
+    size : int
+    scores : ndarray of shape (windows, labels)
+        A classifier's probabilities, or a verifier's scores.
+    labels : ndarray
+        The model's ``classes_``.
+    segments : list of (start, stop, label)
+        They cover the text, and neighbours differ. A verifier's label may be None.
+    """
+
+    starts: NDArray[np.int64]
+    size: int
+    scores: Values
+    labels: NDArray[Any]
+    segments: list[tuple[int, int, Any]]
+
+
+@public
+def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = None) -> Rolling:
+    """Attribute each window of one text, and find where the author changes.
+
+    The segments are the best path through the windows when each switch has a cost, so one odd
+    window is no switch, and a passage needs about twice `size` to be found. A border lies where
+    the overlapping windows' scores best fit a change. A verifier then judges each segment whole.
+
+    Parameters
+    ----------
+    model : Classifier or Verifier
+        Fitted. Any classifier of strings with ``predict_proba`` will do.
+    text : str, bytes or list of tokens
+    size : int, default=5000
+        The length of a window, in the items of `text`.
+    step : int, optional
+        From one window's start to the next: at most `size`, and by default a fifth of it.
+
+    Returns
+    -------
+    Rolling
+
+    Examples
+    --------
+    >>> import random, gramian as gr
+    >>> def write(author, work):
+    ...     habits = random.Random(author).choices(range(1, 4), k=200)
+    ...     return " ".join(map(str, random.Random(work).choices(range(200), habits, k=5000)))
+    >>> authors = list("ABCDEFGH") * 2
+    >>> verifier = gr.Verifier().fit(map(write, authors, range(16)), authors)
+    >>> found = gr.rolling(verifier, write("C", 20)[:15_000] + write("A", 21))
+    >>> [(round(start, -3), label) for start, stop, label in found.segments]
+    [(0, 'C'), (15000, 'A')]
+    """
+    size = checks.integer("size", size, 1)
+    step = max(1, size // _STEPS_A_WINDOW) if step is None else checks.integer("step", step, 1)
+    if step > size:
+        raise ValueError(f"step={step} would skip text. It must be at most size={size}.")
+    if not isinstance(model, Verifier) and not hasattr(model, "predict_proba"):
+        raise TypeError(f"model={model!r:.60} must be a fitted Classifier or Verifier.")
+    _core.Strings((text,), "text")
+    if not len(text):
+        raise ValueError("text is empty.")
+    if len(text) < 2 * size:
+        warn(
+            f"The text has a length of {len(text):,}, less than two windows of size={size}, so "
+            f"no change of author can be found in it."
+        )
+    size = min(size, len(text))
+    starts = np.append(np.arange(0, len(text) - size, step), len(text) - size)
+    batches = spans(len(starts), _SYMBOLS_AT_ONCE // size)
+    judged = [_judge(model, [text[i : i + size] for i in starts[some]]) for some in batches]
+    scores, evidence = (np.vstack(arrays) for arrays in zip(*judged, strict=True))
+
+    votes = np.maximum(evidence - evidence.max(axis=1, keepdims=True), -_LOUDEST) * step / size
+    runs = _without_blips(_best_path(votes), votes, size / step)
+    borders = [0]
+    for (first, middle, left), (_, last, right) in pairwise(runs):
+        near = np.arange(first, last)
+        near = near[np.abs(starts[near] - starts[middle]) <= 3 * size]
+        lead = evidence[near, right] - evidence[near, left]
+        guess = (starts[middle - 1] + starts[middle] + size) // 2
+        low = max(borders[-1] + 1, guess - size)
+        high = min(guess + size, (starts[middle] + starts[last - 1] + size) // 2)
+        borders.append(_border(starts[near], size, lead, int(low), int(max(low, high))))
+    stretches = list(pairwise([*borders, len(text)]))
+    if isinstance(model, Verifier):
+        labels = [verdict.author for verdict in model.verify([text[a:b] for a, b in stretches])]
+        for doubt in model._doubts_of_rivals():
+            warn(doubt)
+    else:
+        labels = np.asarray(model.classes_)[[state for _, _, state in runs]].tolist()
+    segments: list[tuple[int, int, Any]] = []
+    for (start, stop), label in zip(stretches, labels, strict=True):
+        continues = bool(segments) and segments[-1][2] == label
+        segments.append((segments.pop()[0] if continues else start, stop, label))
+    return Rolling(starts, size, scores, np.asarray(model.classes_), segments)
+
+
+def _judge(model: Any, windows: list[Any]) -> tuple[Values, Values]:
+    """The scores to show, and the evidence in nats. A verifier's has a last column for nobody."""
+    if isinstance(model, Verifier):
+        scores, standing, _ = model._examine(windows)
+        nobody = _NOBODY * model._calibration.bar(len(windows[0]))
+        return scores, _NATS_A_DEVIATION * np.column_stack(
+            [standing, np.full(len(windows), nobody)]
+        )
+    probabilities = np.asarray(model.predict_proba(windows), dtype=np.float64)
+    if probabilities.ndim != 2 or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-4):
+        raise ValueError("model gives a text several labels. Fit it with one author for each text.")
+    return probabilities, np.log(np.maximum(probabilities, 1e-100))
+
+
+def _best_path(votes: Values) -> Positions:
+    """Viterbi's algorithm, with one cost for every switch."""
+    totals, origins = np.zeros(votes.shape[1]), np.empty(votes.shape, np.int64)
+    states = np.arange(votes.shape[1])
+    for window, row in enumerate(votes):
+        switched = totals.max() - _SWITCH
+        origins[window] = np.where(totals >= switched, states, totals.argmax())
+        totals = np.maximum(totals, switched) + row
+    path = np.full(len(votes), totals.argmax())
+    for window in range(len(votes) - 1, 0, -1):
+        path[window - 1] = origins[window, path[window]]
+    return path
+
+
+def _without_blips(path: Positions, votes: Values, least: float) -> list[tuple[int, int, int]]:
+    """The runs of `path` as (first, stop, state). Up to `least` windows join a neighbour."""
+    while True:
+        edges = [0, *(np.flatnonzero(np.diff(path)) + 1).tolist(), len(path)]
+        runs = [(first, stop, int(path[first])) for first, stop in pairwise(edges)]
+        first, stop, _ = min(runs, key=lambda run: run[1] - run[0])
+        if len(runs) == 1 or stop - first > least:
+            return runs
+        neighbours = [path[i] for i in (first - 1, stop) if 0 <= i < len(path)]
+        path[first:stop] = neighbours[votes[first:stop, neighbours].sum(axis=0).argmax()]
+
+
+def _border(starts: Positions, size: int, lead: Values, low: int, high: int) -> int:
+    """Where a change best explains `lead`, which grows with a window's share beyond it."""
+    places = np.unique(np.linspace(low, high, _PLACES_TRIED).astype(np.int64))
+    shares = np.clip((starts + size - places[:, None]) / size, 0, 1)
+    shares -= shares.mean(axis=1, keepdims=True)
+    fit = shares @ lead / np.maximum(np.linalg.norm(shares, axis=1), 1e-9)
+    return int(places[fit.argmax()])

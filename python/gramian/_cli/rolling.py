@@ -1,0 +1,111 @@
+"""`gramian rolling`."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import click
+
+import gramian
+from gramian._cli.input import Reading, reading_options
+from gramian._cli.measuring import Measuring, measure_options
+from gramian._cli.messages import counted
+from gramian._cli.options import Command
+from gramian._cli.output import check_outputs, plotting, save_picture, table_output, write_table
+from gramian._cli.verify import candidates, chosen_measure
+
+_OPENING = 40
+
+
+@reading_options
+@measure_options
+@click.command(cls=Command)
+@click.argument("known")
+@click.argument("text")
+@click.option(
+    "--size",
+    type=click.IntRange(1),
+    default=5000,
+    metavar="N",
+    help="Characters in a window.  [default: 5000]",
+)
+@click.option(
+    "--step",
+    type=click.IntRange(1),
+    metavar="N",
+    help="From one window to the next.  [default: a fifth of the size]",
+)
+@click.option("--verify", is_flag=True, help="Allow for passages by none of the known authors.")
+@click.option("--plot", metavar="FILE", help="Draw the scores, as .png, .svg or .pdf.")
+@table_output
+def rolling(
+    known: str,
+    text: str,
+    size: int,
+    step: int | None,
+    verify: bool,
+    plot: str | None,
+    output: str | None,
+    measuring: Measuring,
+    reading: Reading,
+) -> None:
+    """Find where the author of TEXT changes, among the authors of KNOWN.
+
+    It lists the segments, with their characters and first line in TEXT as it was read. A passage
+    needs about twice the window's size to be found.
+
+    \b
+    Examples:
+      gramian rolling novels/ collaboration.txt --plot authors.png
+      gramian rolling novels/ collaboration.txt --verify --size 10000
+    """
+    import numpy as np
+
+    check_outputs([known, text], output, plot)
+    if step is not None and step > size:
+        raise click.UsageError(f"--step {step} would skip text. It must be at most --size {size}.")
+    measure = chosen_measure(measuring)
+    if reading.second_format is None and not text.lower().endswith((".csv", ".tsv", ".jsonl")):
+        reading = replace(reading, second_format="document")
+    works, asked = reading.load(known, text, measure, to_learn=True)
+    assert asked is not None
+    if len(asked) != 1:
+        raise ValueError(f"{asked.path} has {counted(len(asked), 'text')}. Give one document.")
+    works = candidates(works, asked.texts)
+    kind: Any = gramian.Verifier if verify else gramian.Classifier
+    model = kind(measure, random_state=measuring.seed, n_jobs=measuring.jobs)
+    model.fit(works.texts, works.required_labels())
+    found = gramian.rolling(model, asked.texts[0], size=size, step=step)
+
+    original = asked.corpus.texts[0]
+    place = _places_in(original, asked.texts[0])
+    segments = [(place(start), place(stop), label) for start, stop, label in found.segments]
+    if plot:
+        as_read = replace(found, starts=np.array(list(map(place, found.starts))), segments=segments)
+        save_picture(plot, plotting().rolling(as_read), f"{asked.names[0]}, windows of {size:,}")
+    rows = (
+        [start, stop, 1 + original.count("\n", 0, start), label or "", _opening(original, start)]
+        for start, stop, label in segments
+    )
+    write_table(output, ["start", "stop", "line", "author", "begins"], rows)
+
+
+def _places_in(original: str, evened: str) -> Callable[[int], int]:
+    """From a position in the text that the model saw to the same word in the text as read."""
+    seen, read = ([word.start() for word in re.finditer(r"\S+", s)] for s in (evened, original))
+
+    def place(position: int) -> int:
+        word = bisect_right(seen, position) - 1
+        if position >= len(evened):
+            return len(original)
+        if position == 0 or word < 0:
+            return int(position)
+        return min(read[word] + int(position) - seen[word], len(original))
+
+    return place
+
+
+def _opening(text: str, start: int) -> str:
+    return " ".join(text[start : start + 10 * _OPENING].split())[:_OPENING]

@@ -1,0 +1,129 @@
+"""`gramian tree`."""
+
+import warnings
+from collections import Counter
+from typing import Any
+
+import click
+
+import gramian
+from gramian._cli.input import Reading, Texts, reading_options
+from gramian._cli.measuring import Measuring, describe, measure_options
+from gramian._cli.messages import counted, note, some
+from gramian._cli.options import Command
+from gramian._cli.output import check_outputs, plotting, save_picture, text_output
+from gramian._cli.verify import chosen_measure
+
+
+@reading_options
+@measure_options
+@click.command(cls=Command)
+@click.argument("data")
+@click.option("--plot", metavar="FILE", help="Draw the tree, as .png, .svg or .pdf.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Write it in Newick format.  [default: to standard output, unless drawing]",
+)
+@click.option(
+    "--linkage",
+    type=click.Choice(["ward", "average", "complete", "single"], case_sensitive=False),
+    default="ward",
+    help="How clusters are joined.  [default: ward]",
+)
+@click.option(
+    "--rounds",
+    type=click.IntRange(1),
+    default=100,
+    metavar="N",
+    help="How often the evidence is drawn again.  [default: 100]",
+)
+@click.option(
+    "--min-support",
+    type=click.FloatRange(0.5, 1),
+    default=0.5,
+    metavar="SHARE",
+    help="The share of rounds that a group needs, from 0.5 to 1.  [default: 0.5]",
+)
+@click.option(
+    "--samples",
+    type=click.IntRange(1),
+    metavar="LENGTH",
+    help="Compare samples of this many characters, so that length tells nothing.",
+)
+@click.option(
+    "--per-text",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The most samples from one text.  [default: 1, its middle]",
+)
+def tree(
+    data: str,
+    plot: str | None,
+    output: str | None,
+    linkage: Any,
+    rounds: int,
+    min_support: float,
+    samples: int | None,
+    per_text: int | None,
+    measuring: Measuring,
+    reading: Reading,
+) -> None:
+    """Group the texts of DATA in a bootstrap consensus tree.
+
+    The texts are clustered many times, and the groups that most rounds find are kept with their
+    support in percent. Labels only colour the picture. Unless you choose a measure, it is the
+    cosine Delta of the 2,000 commonest words.
+
+    \b
+    Examples:
+      gramian tree novels/ --plot tree.png -o tree.nwk
+      gramian tree novels/ --samples 50000 --method burrows --most-frequent 300
+    """
+    check_outputs([data], output, plot)
+    if per_text and not samples:
+        raise click.UsageError("--per-text counts samples. Add --samples LENGTH.")
+    measure = chosen_measure(measuring)
+    works, _ = reading.load(data, None, measure, to_learn=True)
+    texts, names, labels = works.texts, works.captions, works.groups
+    if samples:
+        texts, names, labels = _sampled(works, samples, per_text or 1)
+    if len(texts) < 3:
+        raise ValueError(f"{works.path} gives {counted(len(texts), 'text')}, and a tree needs 3.")
+    consensus = gramian.consensus_tree(
+        texts,
+        names,
+        measure=measure,
+        linkage=linkage,
+        rounds=rounds,
+        min_support=min_support,
+        random_state=measuring.seed,
+        n_jobs=measuring.jobs,
+    )
+    if labels:
+        sizes = {label: size for label, size in Counter(labels).items() if label and size > 1}
+        whole = sum(
+            len(group) == sizes.get(labels[group[0]]) and len({labels[i] for i in group}) == 1
+            for group in consensus.support
+        )
+        note(f"Of {counted(len(sizes), 'label')} with several texts, {whole:,} form one branch.")
+    if output or not plot:
+        with text_output(output) as out:
+            out.write(consensus.newick() + "\n")
+    if plot:
+        title = f"{describe(consensus.measure)}, {linkage} linkage, {counted(rounds, 'round')}"
+        save_picture(plot, plotting().tree(consensus, labels), title)
+
+
+def _sampled(works: Texts, length: int, most: int) -> tuple[list[str], list[str], list[str] | None]:
+    with warnings.catch_warnings(action="ignore"):
+        samples, sources = gramian.equal_samples(works.texts, length, most=most)
+    if short := [n for n, text in zip(works.names, works.texts, strict=True) if len(text) < length]:
+        note(f"Left out {counted(len(short), 'text')} shorter than a sample: {some(short)}.")
+    captions, groups, numbers = works.captions, works.groups, sources.searchsorted(sources)
+    names = [
+        captions[source] + (f" #{i - numbers[i] + 1}" if most > 1 else "")
+        for i, source in enumerate(sources)
+    ]
+    return samples, names, groups and [groups[source] for source in sources]
