@@ -1,5 +1,7 @@
 # The public names. This file is also read at run time, to import each on first use.
 
+from ._authorship.rolling import Rolling as Rolling
+from ._authorship.rolling import rolling as rolling
 from ._authorship.verifier import Verdict as Verdict
 from ._authorship.verifier import Verifier as Verifier
 from ._base.algebra import Product as Product
