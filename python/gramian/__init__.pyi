@@ -2,6 +2,8 @@
 
 from ._authorship.rolling import Rolling as Rolling
 from ._authorship.rolling import rolling as rolling
+from ._authorship.tree import ConsensusTree as ConsensusTree
+from ._authorship.tree import consensus_tree as consensus_tree
 from ._authorship.verifier import Verdict as Verdict
 from ._authorship.verifier import Verifier as Verifier
 from ._base.algebra import Product as Product
