@@ -2,6 +2,7 @@
 
 from ._authorship.rolling import Rolling as Rolling
 from ._authorship.rolling import rolling as rolling
+from ._authorship.samples import equal_samples as equal_samples
 from ._authorship.tree import ConsensusTree as ConsensusTree
 from ._authorship.tree import consensus_tree as consensus_tree
 from ._authorship.verifier import Verdict as Verdict
