@@ -2,10 +2,11 @@
 
 import os
 import sys
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 
 from gramian._reading import bytes as packing
@@ -134,21 +135,32 @@ def _tidy_groups(file: Path | None, tidier: Tidier, strict: bool) -> Iterator[Re
 
 
 def _batches(groups: Iterator[Records], size: int, options: Options) -> Iterator[Corpus]:
-    batch, characters, done = None, 0, 0
+    parts: list[Records] = []
+    count = characters = done = 0
     for group in groups:
-        for i, text in enumerate(group.texts):
-            batch = batch or replace(
-                group, texts=[], labels=group.labels and [], names=group.names and []
-            )
-            batch.texts.append(text)
-            if batch.labels is not None and group.labels:
-                batch.labels.append(group.labels[i])
-            if batch.names is not None and group.names:
-                batch.names.append(group.names[i])
-            characters += len(text)
-            if len(batch.texts) == size or characters >= _MOST_CHARACTERS:
-                corpus = as_corpus(batch, options, done)
-                batch, characters, done = None, 0, done + len(corpus)
-                yield corpus
-    if batch:
-        yield as_corpus(batch, options, done)
+        start = 0
+        while start < len(group.texts):
+            texts = group.texts[start : start + size - count]
+            totals = list(accumulate(map(len, texts), initial=characters))
+            taken = min(bisect_left(totals, _MOST_CHARACTERS), len(texts))
+            parts.append(_part(group, slice(start, start + taken)))
+            start, count, characters = start + taken, count + taken, totals[taken]
+            if count == size or characters >= _MOST_CHARACTERS:
+                yield as_corpus(_joined(parts), options, done)
+                parts, count, characters, done = [], 0, 0, done + count
+    if parts:
+        yield as_corpus(_joined(parts), options, done)
+
+
+def _part(group: Records, rows: slice) -> Records:
+    labels, names = group.labels and group.labels[rows], group.names and group.names[rows]
+    return replace(group, texts=group.texts[rows], labels=labels, names=names)
+
+
+def _joined(parts: list[Records]) -> Records:
+    return replace(
+        parts[0],
+        texts=[text for part in parts for text in part.texts],
+        labels=[label for part in parts for label in part.labels or ()] or None,
+        names=[name for part in parts for name in part.names or ()] or None,
+    )

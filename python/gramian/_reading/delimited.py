@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from operator import itemgetter
 
 from gramian._reading.options import Options
 from gramian._reading.records import Cells
@@ -72,7 +73,7 @@ def _rows(
 ) -> Iterator[Row]:
     """The rows that are not empty."""
     reader = csv.reader(
-        (line[0] for block in blocks for line in _LINE.finditer(block)),
+        map(itemgetter(0), chain.from_iterable(map(_LINE.finditer, blocks))),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=trim and separator in ",;|",

@@ -162,7 +162,7 @@ def _columns(rows: list[Row], shape: _Shape, where: str) -> list[tuple[str, ...]
                 f"but {'the header has' if has_header else 'most rows have'} {needed}. {advice}; "
                 f"for one string a line, pass format='lines'."
             )
-    return list(zip(*(row.cells[:needed] for row in rows), strict=True)) or [()] * needed
+    return [tuple([row.cells[i] for row in rows]) for i in range(needed)]
 
 
 def _records_have_header(columns: list[tuple[str, ...]], where: str, options: Options) -> bool:

@@ -18,9 +18,10 @@ def near_twins(labels: Iterable[object]) -> dict[str, str]:
     >>> near_twins(["Pos", "pos", "neg", "pos.", "pos", "1", "1.0", "-1"])
     {'Pos': 'pos', 'pos.': 'pos', '1.0': '1'}
     """
-    counts = Counter(str(label) for label in labels if isinstance(label, str))
+    counts = Counter(labels).most_common()
+    ranked = [str(label) for label, _ in counts if isinstance(label, str)]
     kept: dict[str, str] = {}
-    spellings = {label: kept.setdefault(plain(label), label) for label, _ in counts.most_common()}
+    spellings = {label: kept.setdefault(plain(label), label) for label in ranked}
     return {label: spelling for label, spelling in spellings.items() if label != spelling}
 
 
