@@ -18,7 +18,6 @@ import gramian
 from gramian._cli.measuring import describe, refuses_empty_texts
 from gramian._cli.messages import counted, note, some
 from gramian._cli.options import bundle, option
-from gramian._runtime.labels import plain
 
 if TYPE_CHECKING:
     from gramian import Corpus, Measure
@@ -128,8 +127,9 @@ class Reading:
                         f"out, or name another format, as with --format csv."
                     )
             if self.merge_labels and first.labels and second.labels:
-                spelling = {plain(label): label for label in first.labels}
-                second.labels = [spelling.get(plain(label), label) for label in second.labels]
+                # Among equals the earlier spelling is kept, which is the first argument's.
+                twins = gramian.near_twins(dict.fromkeys(first.labels + second.labels).keys())
+                second.labels = [twins.get(label, label) for label in second.labels]
         known = {label for part in (first, second) if part for label in part.labels or ()}
         if unknown := sorted(set(self.exclude) - known):
             raise ValueError(

@@ -5,16 +5,29 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+from gramian._runtime.naming import public
+
 _JOINT = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])|\s+")
 _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(\d+)(?:\.0+)?")
 
 
+@public
 def near_twins(labels: Iterable[object]) -> dict[str, str]:
-    """For each label that is a variant of another, the spelling to keep.
+    """Find labels that differ from another only in case, closing punctuation or spacing.
 
-    That is the most frequent one, and among equals the first. Labels that need no change are left
-    out, as are those that are not strings.
+    Parameters
+    ----------
+    labels : iterable
+        Those that are not strings are passed over.
 
+    Returns
+    -------
+    dict of str to str
+        For each variant, the spelling to keep: the most frequent, and among equals the first.
+        Labels that need no change are left out.
+
+    Examples
+    --------
     >>> near_twins(["Pos", "pos", "neg", "pos.", "pos", "1", "1.0", "-1"])
     {'Pos': 'pos', 'pos.': 'pos', '1.0': '1'}
     """
