@@ -59,6 +59,7 @@ from ._reading import read_table as read_table
 from ._records import Linkage as Linkage
 from ._records import dedupe as dedupe
 from ._records import link as link
+from ._runtime.labels import near_twins as near_twins
 from ._runtime.warning import Notice as Notice
 from ._wrappers import Aligned as Aligned
 from ._wrappers import Centered as Centered
