@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian import _core
 from gramian._authorship.verifier import Verifier
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Positions, Values
@@ -91,7 +90,8 @@ def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = No
         raise ValueError(f"step={step} would skip text. It must be at most size={size}.")
     if not isinstance(model, Verifier) and not hasattr(model, "predict_proba"):
         raise TypeError(f"model={model!r:.60} must be a fitted Classifier or Verifier.")
-    _core.Strings((text,), "text")
+    if not isinstance(text, str | bytes | list | tuple | np.ndarray):
+        raise TypeError(f"text={text!r:.60} must be one str, bytes or list of tokens.")
     if not len(text):
         raise ValueError("text is empty.")
     if len(text) < 2 * size:

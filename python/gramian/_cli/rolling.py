@@ -23,7 +23,7 @@ _OPENING = 40
 @measure_options
 @click.command(cls=Command)
 @click.argument("known")
-@click.argument("text")
+@click.argument("document", metavar="TEXT")
 @click.option(
     "--size",
     type=click.IntRange(1),
@@ -42,7 +42,7 @@ _OPENING = 40
 @table_output
 def rolling(
     known: str,
-    text: str,
+    document: str,
     size: int,
     step: int | None,
     verify: bool,
@@ -63,13 +63,13 @@ def rolling(
     """
     import numpy as np
 
-    check_outputs([known, text], output, plot)
+    check_outputs([known, document], output, plot)
     if step is not None and step > size:
         raise click.UsageError(f"--step {step} would skip text. It must be at most --size {size}.")
     measure = chosen_measure(measuring)
-    if reading.second_format is None and not text.lower().endswith((".csv", ".tsv", ".jsonl")):
+    if reading.second_format is None and not document.lower().endswith((".csv", ".tsv", ".jsonl")):
         reading = replace(reading, second_format="document")
-    works, asked = reading.load(known, text, measure, to_learn=True)
+    works, asked = reading.load(known, document, measure, to_learn=True)
     assert asked is not None
     if len(asked) != 1:
         raise ValueError(f"{asked.path} has {counted(len(asked), 'text')}. Give one document.")
