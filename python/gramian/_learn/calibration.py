@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from gramian._learn.model import Calibration, Values, sigmoid
+from gramian._learn.model import Calibration, Values, sigmoid, softmax
 from gramian._learn.targets import Targets, balancing
 
 _KNOTS = 5
@@ -14,6 +14,9 @@ _KNOTS = 5
 _CAUTIOUS_SHARPNESS = 1.0
 # Labels whose shares differ by less than this factor count as even.
 _EVEN = 1.5
+# The log loss alone prefers penalties that cost accuracy, so a smooth count of mistakes is added.
+_COST_OF_A_MISTAKE = 4.0
+_BOLDNESS = 3.0
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,13 @@ class _LogLoss:
         slopes -= self._truth
         slopes *= self.weights[:, None]
         return losses * self.weights, slopes
+
+    def mistakes(self, logits: Values) -> Values:
+        """Each string's weighted chance of a mistake, were the model bolder than it should be."""
+        chances = (sigmoid if self._is_multi_label else softmax)(_BOLDNESS * logits)
+        wrong = np.abs(chances - self._truth.round()).sum(axis=1)
+        mistakes: Values = self.weights * wrong / (1 if self._is_multi_label else 2)
+        return mistakes
 
 
 def _by_label(held: HeldOut) -> Values:
@@ -113,7 +123,8 @@ def judged(held: HeldOut, prior: Values, factors: Values | None, evens_out: bool
     sharpness, shifts = np.exp(point[0]), point[1:] @ directions
     # Scores that tell nothing would need any offset to outweigh them.
     offsets = np.clip(shifts / sharpness, -2, 2)[-held.scores.shape[1] :]
-    return Judgement(loss(sharpness * scores + shifts)[0], offsets)
+    logits = sharpness * scores + shifts
+    return Judgement(loss(logits)[0] + _COST_OF_A_MISTAKE * loss.mistakes(logits), offsets)
 
 
 def calibrated(held: HeldOut | None, strings: int, factors: Values | None) -> Calibration:
