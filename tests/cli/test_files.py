@@ -179,3 +179,14 @@ def test_a_write_that_stops_halfway_names_the_file_and_leaves_none(gramian, sent
 def test_an_input_that_is_missing_is_not_blamed_on_the_output(gramian):
     with pytest.raises(FileNotFoundError, match=r"missing\.txt"), text_output("a.csv"):
         Path("missing.txt").read_text()
+
+
+def test_a_file_inside_both_arguments_is_drawn_once(gramian):
+    save(books__a__1_txt="one two", books__b__2_txt="one three", books__new__3_txt="two")
+    assert [row["set"] for row in gramian("embed books books/new").rows] == ["data", "data", "new"]
+
+
+def test_libsvm_keeps_the_numbers_of_the_training_set(gramian):
+    save(a_csv="label,text\n2,one\n10,two\n", b_csv="label,text\n2,one\n10,two\nunknown,six\n")
+    lines = gramian("gram b.csv a.csv --to libsvm").out.splitlines()
+    assert [line.split()[0] for line in lines] == ["2", "10", "11"]

@@ -162,6 +162,14 @@ def test_held_out_labels_are_never_seen(gramian, sentences, options):
     assert accuracy[1] < 0.6
 
 
+def test_samples_of_one_text_stay_on_one_side(gramian):
+    rng = np.random.default_rng(0)
+    rows = (f"{'ab'[i % 2]},{''.join(rng.choice(list('klmnop'), 20)) * 4}\n" for i in range(30))
+    Path("a.csv").write_text("label,text\n" + "".join(rows))
+    report = json.loads(gramian("evaluate a.csv --samples 20 --folds 3 --json").out)
+    assert (report["total"], report["accuracy"] < 0.8) == (120, True)
+
+
 def test_the_report(gramian, sentences):
     sentences("a.tsv", 30)
     _, truth = sentences("b.tsv", 30, seed=1, noise=0.5)

@@ -123,11 +123,13 @@ def test_a_matrix_that_would_not_fit_is_approximated_with_a_notice(monkeypatch):
     assert model.score(*sentences(30, seed=1)) > 0.85
 
 
-def test_options_for_many_strings_are_chosen_on_a_sample(monkeypatch):
-    monkeypatch.setattr(training, "MOST_TO_CHOOSE_ON", 60)
-    train, y = sentences(150)
-    model = gr.Classifier().fit(train, y)
-    twin = gr.Classifier(loss=model.loss_, alpha=model.alpha_, idf=model.idf_).fit(train, y)
+@pytest.mark.parametrize("limit", [("MOST_TO_CHOOSE_ON", 60), ("MOST_LABELS_TO_CHOOSE_ON", 3)])
+def test_options_for_many_strings_or_labels_are_chosen_on_a_sample(limit, monkeypatch):
+    monkeypatch.setattr(training, *limit)
+    train, y = sentences(150, 5)
+    model = gr.Classifier(class_weight="balanced").fit(train, y)
+    chosen = {"loss": model.loss_, "alpha": model.alpha_, "idf": model.idf_}
+    twin = gr.Classifier(class_weight="balanced", **chosen).fit(train, y)
     assert_array_equal(model.predict_proba(train), twin.predict_proba(train))
 
 

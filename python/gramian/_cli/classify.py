@@ -6,7 +6,7 @@ import click
 
 from gramian._cli import verdicts
 from gramian._cli.answers import Answers
-from gramian._cli.input import Reading, Texts, reading_options
+from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import note, progress
@@ -55,7 +55,8 @@ def classify(
     known = _apart(known, asked)
     learning.settle_task(known, kind)
     model = learning.estimator(kind, measuring).fit(known.texts, learning.targets(known))
-    assessed = model.assess(asked.texts)
+    with naming_texts(X=asked):
+        assessed = model.assess(asked.texts)
     note(f"Used {assessed.measure} and {assessed.learner}.")
     if learning.regression or learning.multi_label:
         table = Answers(model, explained=top * explain)

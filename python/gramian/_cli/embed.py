@@ -11,6 +11,7 @@ from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import note, solving
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, write_array, write_table
+from gramian._cli.overlap import apart
 from gramian._cli.space import NYSTROEM_HELP, Space, precision_for
 
 
@@ -58,7 +59,7 @@ def embed(
     check_outputs([data, new], output, plot)
     if plot and components < 2:
         raise click.UsageError("--plot needs two components or more.")
-    known, unseen = reading.load(data, new, measuring.build())
+    known, unseen = apart(*reading.load(data, new, measuring.build()))
     if components > min(len(known), nystroem or len(known)):
         limit = f"{len(known)} text(s)" if components > len(known) else f"{nystroem} landmark(s)"
         raise ValueError(f"{limit} cannot give {components} components. Lower --components.")

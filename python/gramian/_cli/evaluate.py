@@ -2,10 +2,13 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
+from itertools import groupby
 
 import click
 
-from gramian._cli.input import Reading, reading_options
+import gramian
+from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import note, some
@@ -34,6 +37,12 @@ _FEW_TEXTS = 200
     is_flag=True,
     help=f"One fold a text.  [default for up to {_FEW_TEXTS} texts]",
 )
+@click.option(
+    "--samples",
+    type=click.IntRange(1),
+    metavar="LENGTH",
+    help="Cut long texts into samples of so many characters. Those of one text stay together.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @click.option("--predictions", metavar="FILE", help="Write each text's predicted label as CSV.")
 @click.option("--plot", metavar="FILE", help="Draw how often each probability comes true.")
@@ -42,6 +51,7 @@ def evaluate(
     test: str | None,
     folds: int | None,
     leave_one_out: bool,
+    samples: int | None,
     as_json: bool,
     predictions: str | None,
     plot: str | None,
@@ -69,19 +79,27 @@ def evaluate(
     learning.settle_task(train, kind)
     if plot and (kind == "vote" or learning.regression):
         raise click.UsageError("--plot shows probabilities, which a vote or a regression lacks.")
+    if not (learning.regression or learning.multi_label):
+        _check_labels(
+            train.required_labels(), unseen.required_labels() if unseen else None, train.path
+        )
+    works, together = len(train), {}
+    if samples:
+        train, together["groups"] = _sampled(train, samples)
+        works, unseen = len(set(together["groups"])), unseen and _sampled(unseen, samples)[0]
     scored = unseen or train
     truth = learning.targets(scored)
-    if not (learning.regression or learning.multi_label):
-        _check_labels(train.required_labels(), truth if unseen else None, train.path)
     model = learning.estimator(kind, measuring)
     if unseen:
-        assessed = model.fit(train.texts, learning.targets(train)).assess(unseen.texts)
+        model.fit(train.texts, learning.targets(train), **{} if kind == "vote" else together)
+        with naming_texts(X=unseen):
+            assessed = model.assess(unseen.texts)
         method = "test set"
     else:
-        few = folds is None and len(train) <= _FEW_TEXTS
-        count = len(train) if leave_one_out or few else min(folds or _FOLDS, len(train))
-        assessed = model.held_out(train.texts, truth, folds=count)
-        method = "leave-one-out" if count == len(train) else f"{count}-fold cross-validation"
+        few = folds is None and works <= _FEW_TEXTS
+        count = works if leave_one_out or few else min(folds or _FOLDS, works)
+        assessed = model.held_out(train.texts, truth, folds=count, **together)
+        method = "leave-one-out" if count == works else f"{count}-fold cross-validation"
     reporter = of_numbers if learning.regression else of_sets if learning.multi_label else of_labels
     report = reporter(scored.names, truth, assessed)
     about = {"method": method, "measure": assessed.measure, "learner": assessed.learner}
@@ -95,6 +113,16 @@ def evaluate(
     click.echo(
         json.dumps(report.scores | about) if as_json else "\n\n".join([*report.parts, summary])
     )
+
+
+def _sampled(whole: Texts, length: int) -> tuple[Texts, list[int]]:
+    with naming_texts(X=whole):
+        texts, found = gramian.equal_samples(whole.texts, length)
+    works, labels = list(map(int, found)), whole.required_labels()
+    names = [
+        f"{whole.names[work]} #{i + 1}" for work, own in groupby(works) for i, _ in enumerate(own)
+    ]
+    return replace(whole, texts=texts, labels=[labels[work] for work in works], names=names), works
 
 
 def _check_labels(train: list[str], test: list[str] | None, path: str) -> None:

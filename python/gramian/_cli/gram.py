@@ -11,12 +11,12 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian._cli.input import Reading, Texts, reading_options
+from gramian._cli.input import Reading, Texts, naming_texts, reading_options
+from gramian._cli.libsvm import label_numbers
 from gramian._cli.measuring import Measuring, describe, measure_options
-from gramian._cli.messages import note, progress
+from gramian._cli.messages import progress
 from gramian._cli.options import Command
 from gramian._cli.output import (
-    NUMBER,
     check_outputs,
     plotting,
     save_picture,
@@ -59,6 +59,7 @@ _KIND_OF_SUFFIX = {
     type=click.Choice(["average", "ward", "complete", "single"], case_sensitive=False),
     help="How the dendrogram joins clusters.  [default: average]",
 )
+@click.option("--targets", is_flag=True, help="For LIBSVM: the labels are numbers to predict.")
 def gram(
     data: str,
     columns: str | None,
@@ -67,6 +68,7 @@ def gram(
     plot: str | None,
     dendrogram: str | None,
     linkage: str | None,
+    targets: bool,
     measuring: Measuring,
     reading: Reading,
 ) -> None:
@@ -105,7 +107,7 @@ def gram(
     )
     if matrix is not None:
         if output or to or not (plot or dendrogram):
-            _write(output, kind, matrix, rows, others or rows)
+            _write(output, kind, matrix, rows, others or rows, targets)
     elif can_be_on_disk:
         matrix = _fill_on_disk(str(output), measure, rows, others, size)
     else:
@@ -141,7 +143,8 @@ def _working_memory() -> float:
 def _in_memory(measure: Measure, rows: Texts, others: Texts | None) -> NDArray[Any] | None:
     """The matrix, or None if there is no room for it."""
     try:
-        return measure(rows.texts, others.texts if others else None)
+        with naming_texts(X=rows, Y=others or rows):
+            return measure(rows.texts, others.texts if others else None)
     except MemoryError as error:
         if "out=" not in str(error):
             raise
@@ -160,7 +163,8 @@ def _fill_on_disk(
             )
         shape = (len(rows), len(others or rows))
         mapped = np.lib.format.open_memmap(partial, "w+", measure.dtype, shape)
-        measure(rows.texts, others.texts if others else None, out=mapped)
+        with naming_texts(X=rows, Y=others or rows):
+            measure(rows.texts, others.texts if others else None, out=mapped)
         mapped.flush()
         # Windows cannot rename a file that is mapped.
         del mapped
@@ -168,7 +172,9 @@ def _fill_on_disk(
     return matrix
 
 
-def _write(path: str | None, kind: str, matrix: NDArray[Any], rows: Texts, columns: Texts) -> None:
+def _write(
+    path: str | None, kind: str, matrix: NDArray[Any], rows: Texts, columns: Texts, targets: bool
+) -> None:
     if kind == "npy":
         write_array(path, matrix)
         return
@@ -177,10 +183,13 @@ def _write(path: str | None, kind: str, matrix: NDArray[Any], rows: Texts, colum
         named = ([name, *row] for name, row in zip(rows.names, cells, strict=True))
         write_table(path, ["name", *columns.names], named, align=False)
         return
+    labels = (
+        label_numbers(rows.labels, columns.labels or [], targets)
+        if rows.labels
+        else ["0"] * len(rows)
+    )
     with text_output(path) as out:
-        for number, (label, row) in enumerate(
-            zip(_libsvm_labels(rows, columns), cells, strict=True), 1
-        ):
+        for number, (label, row) in enumerate(zip(labels, cells, strict=True), 1):
             values = " ".join(f"{j}:{value!s}" for j, value in enumerate(row, 1))
             out.write(f"{label} 0:{number} {values}\n")
 
@@ -190,16 +199,3 @@ def _numbers(row: NDArray[Any]) -> list[object]:
     if (row % 1 == 0).all() and np.abs(row).max() < 2**53:
         return list(row.astype(np.int64).tolist())
     return list(row.tolist() if row.dtype == np.float64 else row)
-
-
-def _libsvm_labels(rows: Texts, columns: Texts) -> list[str]:
-    """Numbers for the labels, taken from the columns first, so that train and test files agree."""
-    if rows.labels is None:
-        return ["0"] * len(rows)
-    known = set(columns.labels or ()) - {""}
-    ordered = [*sorted(known), *sorted(set(rows.labels) - known - {""})]
-    if all(map(NUMBER.fullmatch, ordered)) and len(set(map(float, ordered))) == len(ordered):
-        return [label or "0" for label in rows.labels]
-    numbers = {label: str(number) for number, label in enumerate(ordered, 1)}
-    note(f"Labels: {', '.join(f'{number} is {label}' for label, number in numbers.items())}.")
-    return [numbers.get(label, "0") for label in rows.labels]

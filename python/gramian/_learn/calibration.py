@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from gramian._learn.model import Calibration, Values, sigmoid, softmax
+from gramian._learn.model import Calibration, Values, sigmoid
 from gramian._learn.targets import Targets, balancing
 
 _KNOTS = 5
@@ -14,9 +14,8 @@ _KNOTS = 5
 _CAUTIOUS_SHARPNESS = 1.0
 # Labels whose shares differ by less than this factor count as even.
 _EVEN = 1.5
-# The log loss alone prefers penalties that cost accuracy, so a smooth count of mistakes is added.
-_COST_OF_A_MISTAKE = 4.0
-_BOLDNESS = 3.0
+# The log loss alone prefers penalties that cost accuracy, so each mistake adds this to it.
+_COST_OF_A_MISTAKE = 10.0
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,12 @@ class _LogLoss:
         return losses * self.weights, slopes
 
     def mistakes(self, logits: Values) -> Values:
-        """Each string's weighted chance of a mistake, were the model bolder than it should be."""
-        chances = (sigmoid if self._is_multi_label else softmax)(_BOLDNESS * logits)
-        wrong = np.abs(chances - self._truth.round()).sum(axis=1)
-        mistakes: Values = self.weights * wrong / (1 if self._is_multi_label else 2)
+        truth = self._truth > 0.5
+        if self._is_multi_label:
+            wrong = ((logits > 0) != truth).sum(axis=1)
+        else:
+            wrong = logits.argmax(axis=1) != truth.argmax(axis=1)
+        mistakes: Values = self.weights * wrong
         return mistakes
 
 

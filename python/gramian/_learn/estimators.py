@@ -158,7 +158,7 @@ class Learner(Answering, StringEstimator, ABC):
     @abstractmethod
     def _targets(self, y: Any, count: int, sample_weight: Any) -> Targets: ...
 
-    def _losses(self) -> list[str]:
+    def _losses(self, targets: Targets) -> list[str]:
         return ["squared"]
 
     def _class_weight(self) -> Any:
@@ -189,7 +189,7 @@ class Learner(Answering, StringEstimator, ABC):
         landmarks = None if landmarks is None else checks.integer("n_components", landmarks, 1)
         measure, landmarks = training.learnable(measure, len(items), landmarks)
         wishes = Wishes(
-            losses=self._losses(),
+            losses=self._losses(targets),
             alphas=_alphas(self.alpha),
             idfs=_idfs(self.idf, not landmarks and bool(families_of(measure))),
             factors=class_weights(self._class_weight(), targets),
@@ -345,9 +345,13 @@ class Classifier(Labelling, ClassifierMixin, Learner):  # type: ignore[misc]
     def _targets(self, y: Any, count: int, sample_weight: Any) -> Targets:
         return label_targets(y, count, sample_weight)
 
-    def _losses(self) -> list[str]:
+    def _losses(self, targets: Targets) -> list[str]:
         loss = checks.choice("loss", self.loss, ("auto", "squared", "hinge"))
-        return ["squared", "hinge"] if loss == "auto" else [loss]
+        if loss != "auto":
+            return [loss]
+        # With many labels most strings are far from most margins, and the hinge skips those.
+        is_wide = targets.columns.shape[1] > training.MOST_LABELS_TO_CHOOSE_ON
+        return ["hinge", "squared"] if is_wide and len(targets) > 2000 else ["squared", "hinge"]
 
     def _class_weight(self) -> Any:
         return self.class_weight

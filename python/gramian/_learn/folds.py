@@ -81,6 +81,7 @@ def cut_pieces(items: tuple[Any, ...], rows: Rows, seed: int) -> tuple[tuple[Any
     owners = np.repeat(rows, min(_ENOUGH // max(len(rows), 1) + 1, _MOST_PIECES_A_STRING))
     whole = np.array([len(items[row]) for row in owners], np.intp)
     lengths = np.exp(random.uniform(np.log(_SHORTEST_PIECE), np.log(whole))).astype(np.intp)
-    starts = random.integers(whole - lengths + 1)
+    # Half are beginnings, as titles and cut-off texts are.
+    starts = random.integers(whole - lengths + 1) * random.integers(2, size=len(owners))
     spans = zip(owners.tolist(), starts.tolist(), lengths.tolist(), strict=True)
     return tuple(items[row][start : start + length] for row, start, length in spans), owners

@@ -37,6 +37,13 @@ class Targets:
         codes = None if self.codes is None else self.codes[rows]
         return replace(self, columns=self.columns[rows], weights=self.weights[rows], codes=codes)
 
+    def of_labels(self, labels: Rows) -> "Targets":
+        """With only these columns, of which there are more than two, and which every string has."""
+        assert self.classes is not None
+        codes = np.searchsorted(labels, np.asarray(self.codes))
+        columns = np.ascontiguousarray(self.columns[:, labels])
+        return _signs(self.task, columns, self.weights, self.classes[labels], codes)
+
     @property
     def prior(self) -> Values:
         if self.codes is not None:

@@ -32,8 +32,9 @@ from gramian._runtime.job import counting
 from gramian._runtime.warning import Notice, warn
 from gramian._wrappers import Definite, Nystroem
 
-# Options are chosen on a sample of at most this many strings.
+# Options are chosen on a sample of at most this many strings and labels.
 MOST_TO_CHOOSE_ON = 50_000
+MOST_LABELS_TO_CHOOSE_ON = 48
 # Beyond this, factorising the matrix takes minutes, whatever the memory.
 MOST_FOR_THE_MATRIX = 20_000
 _LANDMARKS = 2000
@@ -101,16 +102,33 @@ def described(measure: Measure) -> str:
 def trained(course: Course, job: _core.Job) -> tuple[Model, Tuned]:
     count, wishes = len(course.strings), course.wishes
     has_choices = len(wishes.losses) * len(wishes.idfs) * len(wishes.alphas or "many") > 1
-    if has_choices and count > MOST_TO_CHOOSE_ON:
-        rows = np.random.default_rng(wishes.seed).choice(count, MOST_TO_CHOOSE_ON, replace=False)
-        sample = course.of(np.sort(rows))
-        chosen = sample.tuner(sample.route(job), np.arange(len(rows))).tuned(with_final=False)
-        course = course.with_options(chosen.options)
+    if has_choices and len((sample := _sample(course)).strings) < count:
+        tuner = sample.tuner(sample.route(job), np.arange(len(sample.strings)))
+        course = course.with_options(tuner.tuned(with_final=False).options)
     route = course.route(job)
     tuned = course.tuner(route, np.arange(count)).tuned(with_final=True)
     assert tuned.final is not None
     scorer = route.scorer(tuned.final.coefficients, tuned.options.idf)
     return _model(course, tuned, scorer, tuned.final.intercepts), tuned
+
+
+def _sample(course: Course) -> Course:
+    """Few enough strings, of few enough labels, to try many options on."""
+    random, targets = np.random.default_rng(course.wishes.seed), course.targets
+    rows = np.arange(len(targets))
+    labels = None if targets.codes is None else np.unique(targets.codes)
+    if labels is not None and len(labels) > MOST_LABELS_TO_CHOOSE_ON:
+        labels = np.sort(random.choice(labels, MOST_LABELS_TO_CHOOSE_ON, replace=False))
+        rows = rows[np.isin(np.asarray(targets.codes), labels)]
+    if len(rows) > MOST_TO_CHOOSE_ON:
+        rows = np.sort(random.choice(rows, MOST_TO_CHOOSE_ON, replace=False))
+    if len(rows) == len(targets):
+        return course
+    sample, factors = course.of(rows), course.wishes.factors
+    if labels is None or len(labels) == 2:
+        return sample
+    wishes = replace(course.wishes, factors=None if factors is None else factors[labels])
+    return replace(sample, targets=sample.targets.of_labels(labels), wishes=wishes)
 
 
 def held_out(course: Course, folds: list[Rows], job: _core.Job) -> Assessment:

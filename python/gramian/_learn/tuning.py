@@ -13,7 +13,7 @@ from gramian._learn.routes import NO_ROWS, Options, Route, Solved, Trial
 from gramian._learn.targets import Rows, Targets
 
 # `alpha` starts at this share of the strings' spread, and moves in steps of a factor.
-_FIRST_ALPHA = {"squared": 0.5, "hinge": 0.5}
+_FIRST_ALPHA = 0.5
 _STEP = 4.0
 _MOST_STEPS = 4
 # With fewer held-out strings, the two losses cannot be told apart.
@@ -104,7 +104,7 @@ class Tuner:
             Options(loss, alpha, idf)
             for loss, idf in product(losses, wishes.idfs)
             for scale in [mean_weight * max(self._route.spread(idf), 0) or 1.0]
-            for alpha in wishes.alphas or [float(f"{_FIRST_ALPHA[loss] * scale:.2g}")]
+            for alpha in wishes.alphas or [float(f"{_FIRST_ALPHA * scale:.2g}")]
         ]
 
     def _searched(self, candidates: list[Options]) -> _Result:
