@@ -120,6 +120,7 @@ class Comparison:
 
     def candidates(self, rows: Numbers, among: Numbers, k: int) -> Pairs:
         """For each node in `rows`, up to `k` others from `among`, best first."""
+        rows, among = (nodes[self._cells[nodes].any(axis=1)] for nodes in (rows, among))
         wanted = min(k + (self.left is self.right), len(among))
         if not wanted or not len(rows):
             return Pairs(rows[:0], among[:0], np.empty(0))

@@ -28,7 +28,8 @@ _REPLACEMENTS = _Replacements()
 
 
 def folded(text: str) -> str:
-    """
+    """Lower-case words without accents, one space apart.
+
     >>> folded("  Zoë O'Brien-STRAßE, I.B.M. 1.5")
     'zoe obrien strasse ibm 1 5'
     """

@@ -10,6 +10,7 @@ from uuid import UUID
 
 import numpy as np
 
+from gramian._records.folding import folded
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_items
 from gramian._runtime.warning import Notice, warn
@@ -18,6 +19,7 @@ On: TypeAlias = Hashable | Sequence[Hashable] | Mapping[Any, float]
 
 _ROW_NUMBER = re.compile(r"(?i:(.*[\W_])?id|index|key|row|no\.?|#|unnamed: 0|)|.*[a-z]I[Dd]")
 _MOST_NAMES_SHOWN = 20
+_LONGEST_CELL = 1_000_000
 
 
 class Source:
@@ -47,9 +49,17 @@ class Source:
             else:
                 self.columns, self.is_table, self._data = ["text"], False, {"text": items}
 
+    def find(self, column: Any) -> list[Any]:
+        """The columns of that name or, failing that, of that name in another case or spacing."""
+        exact = [name for name in self.columns if name == column]
+        return exact or [
+            name for name in self.columns if folded(str(name)) == folded(str(column)) != ""
+        ]
+
     def texts(self, column: Any) -> list[str]:
         """The cells of a column, with "" for a missing one."""
-        if column not in self.columns:
+        found = self.find(column)
+        if not found:
             if not self.is_table:
                 raise ValueError(
                     f"{self.name} holds strings, so it has no column {column!r}. Leave out on."
@@ -57,8 +67,9 @@ class Source:
             raise ValueError(
                 f"{self.name} has no column {column!r}. Its columns are {_listed(self.columns)}."
             )
-        if self.columns.count(column) > 1:
+        if len(found) > 1:
             raise ValueError(f"{self.name} has several columns called {column!r}. Rename one.")
+        column = found[0]
         place = f"{self.name}[{column!r}]" if self.is_table else self.name
         # The rows of a gramian.Table are a list; those of a Polars table are a method.
         if isinstance(rows := getattr(self._data, "rows", None), list):
@@ -66,10 +77,16 @@ class Source:
             cells: Sequence[Any] = [row[position] for row in rows]
         else:
             cells = as_items(self._data[column], place)
-        return [
+        texts = [
             cell if type(cell) is str else _as_text(cell, place, row)
             for row, cell in enumerate(cells)
         ]
+        if len(longest := max(texts, key=len, default="")) > _LONGEST_CELL:
+            raise ValueError(
+                f"{place}[{texts.index(longest)}] has {len(longest):,} characters, and a cell may "
+                f"have {_LONGEST_CELL:,}. Compare whole documents with a measure's nearest()."
+            )
+        return texts
 
     def starts_with_an_id(self) -> bool:
         if not _ROW_NUMBER.fullmatch(str(self.columns[0])):
@@ -152,14 +169,16 @@ def _names(on: Any, argument: str) -> list[Any]:
 
 
 def _shared_columns(sources: list[Source]) -> list[Any]:
-    names = [name for name in sources[0].columns if name in sources[-1].columns]
+    names = [name for name in sources[0].columns if sources[-1].find(name)]
     if not names:
         found = "; ".join(
             f"{s.name} has {_listed(s.columns) if s.is_table else 'only strings'}" for s in sources
         )
         raise ValueError(f"There is no shared column to compare: {found}. Name the columns.")
     first = names[0]
-    if len(names) > 1 and all(s.columns[0] == first and s.starts_with_an_id() for s in sources):
+    if len(names) > 1 and all(
+        s.find(first) == s.columns[:1] and s.starts_with_an_id() for s in sources
+    ):
         names = names[1:]
         warn(f"Left out {first!r}, which looks like a row id. Name the columns to use it.", Notice)
     return names

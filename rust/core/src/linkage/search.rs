@@ -15,9 +15,13 @@ use super::sets::{Sets, mass_of};
 use crate::{Error, Job, Result, memory};
 
 const BLOCK: usize = 1 << 14;
+/// How many counters are dismissed by one look at their largest.
+const LANE: usize = 64;
+/// A query's mass in a counter's units. As many terms may be read, each rounding up by at most 1.
+const UNITS: usize = i16::MAX as usize / 2;
 const QUERIES_AT_ONCE: usize = 1024;
 /// The part of the needed mass that may stay unread.
-const UNREAD: f64 = 0.45;
+const UNREAD: f64 = 0.33;
 /// Keeps rounding from cutting off a tie.
 const SLACK: f64 = 1.0 - 1e-9;
 
@@ -124,23 +128,21 @@ impl Block {
 
 struct Scratch {
     /// For each member of a block, its shared mass so far, in the query's units and rounded up.
-    shared: Box<[u16; BLOCK]>,
-    promising: Vec<u16>,
+    shared: Box<[i16; BLOCK]>,
     /// The masses of the query's terms, and 0 for all others.
     masses: Vec<u32>,
 }
 
 impl Scratch {
     fn new(terms: usize) -> Result<Self> {
-        let promising = memory::with_capacity(BLOCK)?;
-        Ok(Self { shared: Box::new([0; BLOCK]), promising, masses: memory::zeroed(terms)? })
+        Ok(Self { shared: Box::new([0; BLOCK]), masses: memory::zeroed(terms)? })
     }
 }
 
 struct Term {
     number: u32,
     mass: u32,
-    units: u16,
+    units: i16,
 }
 
 struct Query {
@@ -155,10 +157,10 @@ struct Query {
 
 impl Query {
     fn new(row: u32, mass: u64, set: &[u32], masses: &[u32], counts: &[u32]) -> Result<Self> {
-        let unit = mass.div_ceil(1 << 15);
+        let unit = mass.div_ceil(UNITS as u64);
         let mut terms = memory::collect(set.iter().map(|&number| {
             let mass = masses[number as usize];
-            Term { number, mass, units: u64::from(mass).div_ceil(unit) as u16 }
+            Term { number, mass, units: u64::from(mass).div_ceil(unit) as i16 }
         }))?;
         terms.retain(|term| counts[term.number as usize] > 0);
         let cost = |a: &Term, b: &Term| u64::from(counts[a.number as usize]) * u64::from(b.mass);
@@ -177,38 +179,47 @@ impl Query {
         if needed > self.root * self.root || bar > block.roots[block.roots.len() - 1] {
             return Ok(());
         }
-        let (mut unread, mut skipped) = (0.0, 0);
-        for term in &self.terms {
-            if unread + f64::from(term.mass) > UNREAD * needed {
-                break;
-            }
-            unread += f64::from(term.mass);
-            skipped += 1;
+        let (mut unread, mut read) = (0.0, &self.terms[..]);
+        while let [term, rest @ ..] = read
+            && (unread + f64::from(term.mass) <= UNREAD * needed || read.len() > UNITS)
+        {
+            (unread, read) = (unread + f64::from(term.mass), rest);
         }
 
-        let Scratch { shared, promising, masses } = scratch;
-        let enough = (((needed - unread) / self.unit) as u16).max(1);
-        for term in &self.terms[skipped..] {
+        let Scratch { shared, masses } = scratch;
+        for term in read {
             if let Some(&(start, count)) = block.lists.get(&term.number) {
-                add(&block.members[start..][..count], term.units, enough, shared, promising);
+                add(&block.members[start..][..count], term.units, shared);
             }
         }
 
         self.terms.iter().for_each(|term| masses[term.number as usize] = term.mass);
-        for member in promising.drain(..).map(usize::from) {
-            let at_most = f64::from(shared[member]) * self.unit + unread;
-            if at_most < bar * block.roots[member] && shared[member] < u16::MAX {
-                continue;
+        let per_unit = 1.0 / self.unit;
+        for (lane, roots) in block.roots.chunks(LANE).enumerate() {
+            let counters = &mut shared.as_chunks_mut::<LANE>().0[lane];
+            let enough =
+                (((bar * roots[0] - unread) * per_unit) as i16).max(i16::from(unread == 0.0));
+            if counters.iter().fold(0, |most, &counter| counter.max(most)) >= enough {
+                let mut promising =
+                    (0..LANE).fold(0u64, |bits, i| bits | u64::from(counters[i] >= enough) << i);
+                promising &= u64::MAX >> (LANE - roots.len());
+                while promising != 0 {
+                    let member = lane * LANE + promising.trailing_zeros() as usize;
+                    promising &= promising - 1;
+                    let mass = mass_of(block.sets.get(member), masses) as f64;
+                    if mass > 0.0 && mass >= bar * block.roots[member] {
+                        self.offer(
+                            mass / (self.root * block.roots[member]),
+                            block.rows[member],
+                            k,
+                        )?;
+                        bar = self.bar(k);
+                    }
+                }
             }
-            let mass = mass_of(block.sets.get(member), masses) as f64;
-            let row = block.rows[member];
-            if mass >= bar * block.roots[member] {
-                self.offer(mass / (self.root * block.roots[member]), row, k)?;
-                bar = self.bar(k);
-            }
+            *counters = [0; LANE];
         }
         self.terms.iter().for_each(|term| masses[term.number as usize] = 0);
-        shared[..block.rows.len()].fill(0);
         Ok(())
     }
 
@@ -223,22 +234,7 @@ impl Query {
     }
 }
 
-/// Adds `units` to the counters of `members`, and notes those that now reach `enough`.
 #[inline(never)]
-fn add(
-    members: &[u16],
-    units: u16,
-    enough: u16,
-    shared: &mut [u16; BLOCK],
-    promising: &mut Vec<u16>,
-) {
-    for &member in members {
-        let counter = &mut shared[usize::from(member) % BLOCK];
-        let before = *counter;
-        *counter = before.saturating_add(units);
-        // One comparison for `before < enough && enough <= before + units`.
-        if u32::from(enough - 1).wrapping_sub(u32::from(before)) < u32::from(units) {
-            promising.push(member);
-        }
-    }
+fn add(members: &[u16], units: i16, shared: &mut [i16; BLOCK]) {
+    members.iter().for_each(|&member| shared[usize::from(member) % BLOCK] += units);
 }

@@ -1,0 +1,54 @@
+"""`gramian dedupe`."""
+
+from collections import Counter
+
+import click
+
+import gramian
+from gramian._cli.linking import (
+    Linking,
+    Tables,
+    evidence,
+    evidence_headings,
+    headings,
+    linking_options,
+    table_options,
+)
+from gramian._cli.messages import counted
+from gramian._cli.options import Command
+from gramian._cli.output import write_table
+
+
+@table_options
+@linking_options
+@click.command(cls=Command)
+@click.argument("table")
+def dedupe(table: str, linking: Linking, tables: Tables) -> None:
+    """Group the rows of TABLE that are the same thing.
+
+    The output is TABLE with more columns: the row's group and its size, the number of the closest
+    other row in it (from 1, without the header), their score, each column's score, and the
+    closest row outside the group. No row is removed.
+
+    \b
+    Examples:
+      gramian dedupe customers.csv --on name,street,city -o grouped.csv
+      gramian dedupe names.txt --threshold 0.8 --plot scores.png
+    """
+    linking.check(table)
+    records = tables.read(table)
+    found = gramian.dedupe(records, details=True, **linking.options(records, table))
+    assert found.groups is not None
+    groups = found.groups.tolist()
+    sizes = Counter(groups)
+    rows = (
+        [*row, group + 1, sizes[group], *reasons]
+        for row, group, reasons in zip(records.rows, groups, evidence(found), strict=True)
+    )
+    added = ["group", "group_size", *evidence_headings(found)]
+    write_table(linking.output, headings(records.columns, added), rows)
+    summary = (
+        f"Found {counted(len(sizes), 'group')} in {counted(len(records), 'row')}; "
+        f"the largest has {max(sizes.values(), default=0):,}."
+    )
+    linking.finish(found, records, records, summary)
