@@ -44,12 +44,12 @@ def test_one_odd_window_is_no_switch(before, step):
 
 def test_the_path_is_the_best_of_all():
     def worth(path):
-        return votes[range(7), path].sum() - rolling._SWITCH * np.count_nonzero(np.diff(path))
+        return votes[range(7), path].sum() - np.count_nonzero(np.diff(path))
 
     for seed in range(5):
-        votes = np.random.default_rng(seed).normal(scale=rolling._SWITCH, size=(7, 3))
+        votes = np.random.default_rng(seed).normal(size=(7, 3))
         best = max(map(worth, product(range(3), repeat=7)))
-        assert worth(rolling._best_path(votes)) == pytest.approx(best)
+        assert worth(rolling._best_path(votes, 1)) == pytest.approx(best)
 
 
 def test_a_classifier_and_a_verifier_along_three_hands():

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian import _core
 from gramian._authorship.ridge import Ridge
@@ -82,10 +83,9 @@ def calibrate(
         *cropped, absent, _ = _trial(ridge, rows, sources, authors, works)
         steps.insert(0, (length, *cropped, _bar(absent, false_alarms)))
     calibration = Calibration(*(np.array(column, float) for column in zip(*steps, strict=True)))
-    has_other_works = np.bincount(authors[np.unique(works, return_index=True)[1]]) > 1
     strangers, own = (
         calibration.closeness(standing[None], calibration.lengths[-1:])[0]
-        for standing in (strangers, own[has_other_works[authors]])
+        for standing in (strangers, own[_have_other_works(authors, works)[authors]])
     )
     return calibration, strangers, own
 
@@ -98,11 +98,11 @@ def _trial(
     is_rival = authors[sources, None] != np.arange(len(counts))
     scores = ridge.held_out(rows, sources, works)
     if len(counts) == 2:
-        mean, deviation, strangers = (
-            counts / len(authors),
-            _SPREAD_OF_TWO * ridge.reach,
-            np.empty(0),
-        )
+        mean, deviation = counts / len(authors), _SPREAD_OF_TWO * ridge.reach
+        strangers = np.empty(0)
+        if _have_other_works(authors, works).all():
+            # Halfway between the two, however unequal their numbers of works.
+            mean = (scores.mean(axis=0, where=is_rival) + scores.mean(axis=0, where=~is_rival)) / 2
     else:
         mean = scores.mean(axis=0, where=is_rival)
         variance, rivals = scores.var(axis=0, where=is_rival), len(authors) - counts
@@ -111,6 +111,10 @@ def _trial(
         absent = (ridge.held_out(rows, sources, authors) - mean) / deviation
         strangers = absent.max(axis=1, where=is_rival, initial=-np.inf)
     return mean, deviation, strangers, ((scores - mean) / deviation)[~is_rival]
+
+
+def _have_other_works(authors: Positions, works: Positions) -> NDArray[np.bool_]:
+    return np.bincount(authors[np.unique(works, return_index=True)[1]]) > 1
 
 
 def _bar(strangers: Values, false_alarms: float) -> float:

@@ -17,11 +17,11 @@ from gramian._runtime.warning import warn
 
 _STEPS_A_WINDOW = 5
 _SYMBOLS_AT_ONCE = 1 << 24
-# In nats, for windows that do not overlap: the most that one can say, and what a switch costs.
+# The most that one window can say against a label, in units of the windows' own noise.
 _LOUDEST = 4.0
-_SWITCH = 3.0
-_NATS_A_DEVIATION = 2.0
+# A verifier's windows are nobody's where no standing reaches this share of its bar.
 _NOBODY = 0.6
+_MOST_NOISE = 3.0
 _PLACES_TRIED = 400
 
 
@@ -51,7 +51,9 @@ class Rolling:
 
 
 @public
-def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = None) -> Rolling:
+def rolling(
+    model: Any, text: String, *, size: int = 5000, step: int | None = None, abstain: bool = True
+) -> Rolling:
     """Attribute each window of one text, and find where the author changes.
 
     The segments are the best path through the windows when each switch has a cost, so one odd
@@ -67,6 +69,9 @@ def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = No
         The length of a window, in the items of `text`.
     step : int, optional
         From one window's start to the next: at most `size`, and by default a fifth of it.
+    abstain : bool, default=True
+        Whether a verifier may give a segment to nobody. Turn it off if the authors are surely
+        among the candidates.
 
     Returns
     -------
@@ -86,6 +91,7 @@ def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = No
     """
     size = checks.integer("size", size, 1)
     step = max(1, size // _STEPS_A_WINDOW) if step is None else checks.integer("step", step, 1)
+    abstain = checks.flag("abstain", abstain) and isinstance(model, Verifier)
     if step > size:
         raise ValueError(f"step={step} would skip text. It must be at most size={size}.")
     if not isinstance(model, Verifier) and not hasattr(model, "predict_proba"):
@@ -104,9 +110,15 @@ def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = No
     batches = spans(len(starts), _SYMBOLS_AT_ONCE // size)
     judged = [_judge(model, [text[i : i + size] for i in starts[some]]) for some in batches]
     scores, evidence = (np.vstack(arrays) for arrays in zip(*judged, strict=True))
+    if abstain:
+        nobody = np.full(len(starts), _NOBODY * model._calibration.bar(size))
+        evidence = np.column_stack([evidence, nobody])
 
-    votes = np.maximum(evidence - evidence.max(axis=1, keepdims=True), -_LOUDEST) * step / size
-    runs = _without_blips(_best_path(votes), votes, size / step)
+    behind = (evidence - evidence.max(axis=1, keepdims=True)) / _noise(evidence, -(-size // step))
+    votes = np.maximum(behind, -_LOUDEST) * step / size
+    # A longer text has more chances of a run of odd windows.
+    switch = max(1.0, np.log(len(text) / size) / 2)
+    runs = _without_blips(_best_path(votes, switch), votes, size / step)
     borders = [0]
     for (first, middle, left), (_, last, right) in pairwise(runs):
         near = np.arange(first, last)
@@ -117,7 +129,7 @@ def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = No
         high = min(guess + size, (starts[middle] + starts[last - 1] + size) // 2)
         borders.append(_border(starts[near], size, lead, int(low), int(max(low, high))))
     stretches = list(pairwise([*borders, len(text)]))
-    if isinstance(model, Verifier):
+    if abstain:
         labels = [verdict.author for verdict in model.verify([text[a:b] for a, b in stretches])]
         for doubt in model._doubts_of_rivals():
             warn(doubt)
@@ -131,25 +143,35 @@ def rolling(model: Any, text: String, *, size: int = 5000, step: int | None = No
 
 
 def _judge(model: Any, windows: list[Any]) -> tuple[Values, Values]:
-    """The scores to show, and the evidence in nats. A verifier's has a last column for nobody."""
+    """The scores to show, and the evidence for each label: a standing or a log-probability."""
     if isinstance(model, Verifier):
         scores, standing, _ = model._examine(windows)
-        nobody = _NOBODY * model._calibration.bar(len(windows[0]))
-        return scores, _NATS_A_DEVIATION * np.column_stack(
-            [standing, np.full(len(windows), nobody)]
-        )
+        return scores, standing
     probabilities = np.asarray(model.predict_proba(windows), dtype=np.float64)
     if probabilities.ndim != 2 or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-4):
         raise ValueError("model gives a text several labels. Fit it with one author for each text.")
     return probabilities, np.log(np.maximum(probabilities, 1e-100))
 
 
-def _best_path(votes: Values) -> Positions:
+def _noise(evidence: Values, lag: int) -> float:
+    """How much the two best labels' difference moves between windows that do not overlap.
+
+    A model that is unsure of every window can still be steady. The limit keeps real changes,
+    if they are frequent, from passing for noise.
+    """
+    if len(evidence) < 3 * lag or evidence.shape[1] < 2:
+        return 1.0
+    best = np.argsort(evidence[lag:] + evidence[:-lag], axis=1)[:, -2:]
+    moves = np.take_along_axis(evidence[lag:] - evidence[:-lag], best, axis=1)
+    return float(np.clip(np.median(np.abs(np.diff(moves))), 1e-6, _MOST_NOISE))
+
+
+def _best_path(votes: Values, switch: float) -> Positions:
     """Viterbi's algorithm, with one cost for every switch."""
     totals, origins = np.zeros(votes.shape[1]), np.empty(votes.shape, np.int64)
     states = np.arange(votes.shape[1])
     for window, row in enumerate(votes):
-        switched = totals.max() - _SWITCH
+        switched = totals.max() - switch
         origins[window] = np.where(totals >= switched, states, totals.argmax())
         totals = np.maximum(totals, switched) + row
     path = np.full(len(votes), totals.argmax())

@@ -1,10 +1,10 @@
 """`gramian rolling`."""
 
 import re
+import warnings
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import click
 
@@ -54,7 +54,7 @@ def rolling(
     """Find where the author of TEXT changes, among the authors of KNOWN.
 
     It lists the segments, with their characters and first line in TEXT as it was read. A passage
-    needs about twice the window's size to be found.
+    needs about twice the window's size to be found. The measure is that of `gramian verify`.
 
     \b
     Examples:
@@ -74,10 +74,13 @@ def rolling(
     if len(asked) != 1:
         raise ValueError(f"{asked.path} has {counted(len(asked), 'text')}. Give one document.")
     works = candidates(works, asked.texts)
-    kind: Any = gramian.Verifier if verify else gramian.Classifier
-    model = kind(measure, random_state=measuring.seed, n_jobs=measuring.jobs)
-    model.fit(works.texts, works.required_labels())
-    found = gramian.rolling(model, asked.texts[0], size=size, step=step)
+    # On few and long works it tells windows apart better than a Classifier, and fits sooner.
+    model = gramian.Verifier(measure, random_state=measuring.seed, n_jobs=measuring.jobs)
+    with warnings.catch_warnings():
+        # Rivals matter only for abstaining, and `rolling` then says so.
+        warnings.filterwarnings("ignore", ".*too few rivals")
+        model.fit(works.texts, works.required_labels())
+    found = gramian.rolling(model, asked.texts[0], size=size, step=step, abstain=verify)
 
     original = asked.corpus.texts[0]
     place = _places_in(original, asked.texts[0])
