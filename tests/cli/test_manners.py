@@ -65,8 +65,6 @@ def test_an_error_is_one_line_and_leaves_no_file(gramian, sentences, line, messa
     ("line", "way_out"),
     [
         ("embed a.tsv", "--nystroem"),
-        ("evaluate a.tsv", "--nystroem"),
-        ("classify a.tsv a.tsv", "--nystroem"),
         ("gram a.tsv", "-o K.npy"),
     ],
 )

@@ -39,6 +39,25 @@ def test_no_evidence_gives_the_prior(measure):
     assert gr.Regressor(measure).fit(texts, np.arange(40)).predict([""]) == pytest.approx(19.5)
 
 
+def test_only_unusually_short_strings_get_other_intercepts(model):
+    plain = gr.Classifier(loss=model.loss_, alpha=model.alpha_, idf=model.idf_, class_weight=None)
+    texts = [max(TEST[0], key=len), "tora"]
+    usual, short = model.decision_function(texts) - plain.fit(*TRAIN).decision_function(texts)
+    assert not usual.any()
+    assert short.all()
+
+
+def test_the_intercepts_do_not_overrule_the_first_words_of_an_article(data):
+    train, test = (gr.read(data / "reuters-r8" / f"{part}.tsv.xz") for part in ("train", "test"))
+    plain, auto = (
+        gr.Classifier(alpha=0.3, idf=False, loss="squared", class_weight=weight)
+        .fit(train.texts[::3], train.labels[::3])
+        .score([text[:20] for text in test.texts], test.labels)
+        for weight in (None, "auto")
+    )
+    assert auto > plain + 0.03
+
+
 def test_abstaining(model):
     texts = [text[:15] for text in TEST[0]]
     answers = model.predict(texts, min_probability=0.7, unknown="no answer")
@@ -92,7 +111,10 @@ def test_several_labels_a_string():
 )
 @pytest.mark.parametrize("languages", [2, 7])
 def test_shares_add_up_to_the_score(measure, languages):
-    model, new = gr.Classifier(measure).fit(*sentences(70, languages)), [*TEST[0][:3], ""]
+    model, new = (
+        gr.Classifier(measure).fit(*sentences(70, languages)),
+        [*TEST[0][:3], TEST[0][3][:9], ""],
+    )
     scores = model.assess(new).scores
 
     def totals(**which):

@@ -85,7 +85,9 @@ def test_idf_and_the_losses_are_scikit_learns(loss, solving):
     peer = Ridge(0.25) if loss == "squared" else svm
     peer.fit(features.transform(train).toarray(), np.where(y == "L01", 1, -1))
     expected = features.transform(new) @ peer.coef_.ravel() + peer.intercept_
-    model = gr.Classifier(KERNELS[0], loss=loss, alpha=0.25, idf=True).fit(train, y)
+    model = gr.Classifier(KERNELS[0], loss=loss, alpha=0.25, idf=True, class_weight=None).fit(
+        train, y
+    )
     assert_allclose(model.decision_function(new), expected, atol=2e-3)
 
 

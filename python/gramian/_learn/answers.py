@@ -95,11 +95,11 @@ class Answering:
         raw, evidence = self._raw(items)
         scores, explained = model.scores(raw, evidence), []
         with self._running() as job:
-            for item, own, (known, _) in zip(items, scores, evidence, strict=True):
-                direction = model.direction(own, label, against)
+            for item, own, found in zip(items, scores, evidence, strict=True):
+                direction, known = model.direction(own, label, against), found[0]
                 shares = model.explain(item, direction, job) if known else []
                 if top is None:
-                    constant = model.constant(direction) if known else float(own @ direction)
+                    constant = model.constant(direction, found) if known else float(own @ direction)
                     shares = [*shares, (_empty(item), constant)]
                 explained.append(_largest(shares, top, by_size=model.classes is None))
         return explained[0] if is_one else explained

@@ -182,7 +182,10 @@ class Learner(Answering, StringEstimator, ABC):
         preparation = Preparation(*flags)
         strings, landmarks = preparation.strings(items), self.n_components
         if measure is None:
-            measure = measure_for(strings.items) if self.measure is None else self.measure
+            needs_features = not isinstance(self.idf, str) and checks.flag("idf", self.idf)
+            measure = (
+                measure_for(strings.items, needs_features) if self.measure is None else self.measure
+            )
         measure = checked_copy(check_measure("measure", measure))
         if self.n_jobs is not None or self.progress != "auto":
             measure.set_params(n_jobs=self.n_jobs, progress=self.progress)

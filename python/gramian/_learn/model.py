@@ -1,7 +1,7 @@
 """A fitted model as plain data: from a scorer's sums to scores, probabilities and answers."""
 
 import unicodedata
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -47,19 +47,45 @@ class Calibration:
     """Logs of numbers of known n-grams."""
     log_sharpness: Values
     """At each knot, the log of the factor that turns scores into log-odds."""
+    powers: Values
+    """At each knot, that factor grows with this power of the best score's lead."""
     least_usual_share: float
+    least_usual_total: float = 0.0
+    shift_when_short: Values = field(default_factory=lambda: np.zeros(1))
+    """What the intercepts gain as a string's length falls from a usual one to nothing."""
 
-    def sharpness(self, evidence: Values) -> Values:
+    def shifts(self, evidence: Values) -> Values:
+        shifts: Values = (
+            shortness(evidence, self.least_usual_total)[:, None] * self.shift_when_short
+        )
+        return shifts
+
+    def sharpness(self, evidence: Values, leads: Values) -> Values:
         known = np.log(np.maximum(evidence[:, 0], 1))
         # With less evidence than was ever seen, confidence falls as its square root.
         shortfall = np.minimum(known - self.knots[0], 0) / 2
-        sharpness: Values = np.exp(np.interp(known, self.knots, self.log_sharpness) + shortfall)
+        level, power = (np.interp(known, self.knots, x) for x in (self.log_sharpness, self.powers))
+        sharpness: Values = np.exp(level + power * leads + shortfall)
         return sharpness
 
     def familiarity(self, evidence: Values) -> Values:
         usual = np.maximum(evidence[:, 1] * self.least_usual_share, 1)
         familiarity: Values = np.minimum(evidence[:, 0] / usual, 1)
         return familiarity
+
+
+def shortness(evidence: Values, usual_total: float) -> Values:
+    """A piece's cosine with any string falls about as the square root of its length."""
+    missing: Values = 1 - np.sqrt(np.minimum(evidence[:, 1] / max(usual_total, 1), 1))
+    return missing
+
+
+def log_leads(scores: Values, is_multi_label: bool) -> Values:
+    if is_multi_label:
+        return np.zeros(len(scores))
+    second, best = np.partition(scores, -2, axis=1)[:, -2:].T
+    leads: Values = np.log(best - second + 0.1)
+    return leads
 
 
 def softmax(logits: Values) -> Values:
@@ -100,6 +126,8 @@ class Model:
     def scores(self, raw: Values, evidence: Values) -> Values:
         """A column for each label or target."""
         scores = raw * self.scales + self.intercepts
+        if evidence[:, 1].min(initial=np.inf) < self.calibration.least_usual_total:
+            scores += self.calibration.shifts(evidence)
         if self.is_binary:
             scores = np.hstack([-scores, scores])
         if not evidence[:, 0].all():
@@ -109,7 +137,8 @@ class Model:
     def probabilities(self, scores: Values, evidence: Values) -> Values | None:
         if self.classes is None:
             return None
-        logits = scores * self.calibration.sharpness(evidence)[:, None]
+        leads = log_leads(scores, self.task != "one label")
+        logits = scores * self.calibration.sharpness(evidence, leads)[:, None]
         trust = self.calibration.familiarity(evidence)[:, None]
         if self.task == "one label":
             # Equal shares keep the labels in the order of their scores.
@@ -149,8 +178,10 @@ class Model:
         """`direction` as weights of the scorer's sums."""
         return self._of_outputs(direction) * self.scales
 
-    def constant(self, direction: Values) -> float:
-        return float(self._of_outputs(direction) @ self.intercepts)
+    def constant(self, direction: Values, evidence: Values) -> float:
+        """What one string's score has beside the shares of its n-grams."""
+        intercepts = self.intercepts + self.calibration.shifts(evidence[None])[0]
+        return float(self._of_outputs(direction) @ intercepts)
 
     def _of_outputs(self, direction: Values) -> Values:
         return np.diff(direction) if self.is_binary else direction

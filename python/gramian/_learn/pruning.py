@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.metrics import r2_score
 
 from gramian import _core
-from gramian._learn.calibration import HeldOut, calibrated, judged
+from gramian._learn.calibration import HeldOut, calibrated
 from gramian._learn.files import size_of
 from gramian._learn.folds import cut_pieces, inner_folds
-from gramian._learn.model import Model, Values
+from gramian._learn.model import Calibration, Model
 from gramian._learn.scorers import Tables
 from gramian._learn.targets import Targets
 from gramian._learn.training import Course, trained
@@ -55,24 +55,19 @@ def pruned(
     if not np.array_equal(np.asarray(unseen.targets.classes), np.asarray(model.classes)):
         raise ValueError("y must have each of the model's labels, and no other.")
     small_twin = small if twin is model else _pruned(twin, budget, job)
-    calibration = recalibrated(small_twin, unseen, job, shifts=False).calibration
+    calibration = recalibrated(small_twin, unseen, job)
     scores = _score(twin, unseen, job), _score(small_twin, unseen, job)
     return replace(small, calibration=calibration), scores
 
 
-def recalibrated(model: Model, unseen: Course, job: _core.Job, shifts: bool) -> Model:
-    """`model` with a calibration and, if it `shifts`, intercepts that suit strings it never saw."""
+def recalibrated(model: Model, unseen: Course, job: _core.Job) -> Calibration:
+    """The calibration that suits strings which `model` never saw."""
     items, wishes, count = unseen.strings.items, unseen.wishes, len(unseen.strings)
     pieces, owners = cut_pieces(items, np.arange(count), wishes.seed)
     raw, evidence = model.scorer.scores(_core.Strings(items + pieces, "X"), job)
     scores = raw * model.scales + model.intercepts
-    offsets: Values = np.zeros(scores.shape[1])
-    if shifts and model.classes is not None:
-        whole = HeldOut(scores[:count], evidence[:count], unseen.targets)
-        offsets = judged(whole, model.prior, wishes.factors, wishes.evens_out).offsets
-    held = HeldOut(scores + offsets, evidence, unseen.targets[np.r_[:count, owners]])
-    calibration = calibrated(held, count, wishes.factors)
-    return replace(model, intercepts=model.intercepts + offsets, calibration=calibration)
+    held = HeldOut(scores, evidence, unseen.targets[np.r_[:count, owners]])
+    return calibrated(held, count, wishes.factors, model.intercepts if wishes.evens_out else None)
 
 
 def _pruned(model: Model, budget: int, job: _core.Job) -> Model:

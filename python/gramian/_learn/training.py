@@ -1,5 +1,6 @@
 """From strings, targets and an estimator's wishes to a model, or to held-out answers."""
 
+import inspect
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -95,7 +96,10 @@ def described(measure: Measure) -> str:
     """The Python that makes `measure`, without what does not change its values."""
     plain = clone(measure)
     for part in nested(plain):
-        part.set_params(n_jobs=None, progress="auto")
+        defaults = inspect.signature(type(part)).parameters
+        part.set_params(
+            **{name: defaults[name].default for name in ("n_jobs", "dtype", "progress")}
+        )
     return " ".join(plain.__repr__(N_CHAR_MAX=10_000).split())
 
 

@@ -50,6 +50,7 @@ class _Result:
     options: Options
     scores: Values
     """Of the held-out strings, and then of the pieces."""
+    intercepts: Values
     judgement: Judgement
 
     def beats(self, other: "_Result", errors: float) -> bool:
@@ -85,7 +86,7 @@ class Tuner:
         if not self._folds:
             options, offsets = candidates[0], np.zeros(self._targets.columns.shape[1])
             final = self._results([], options if with_final else None)[1]
-            return Tuned(options, offsets, calibrated(None, 0, None), 0, final)
+            return Tuned(options, offsets, calibrated(None, 0, None, None), 0, final)
         if len(candidates) == 1 and self._wishes.alphas:
             (best,), final = self._results(candidates, candidates[0] if with_final else None)
         else:
@@ -94,7 +95,8 @@ class Tuner:
         rows, offsets = np.concatenate([self._held, self._owners]), best.judgement.offsets
         evidence = np.vstack([self._route.evidence[self._held], self.pieces.evidence])
         held = HeldOut(best.scores + offsets, evidence, self._targets[rows])
-        calibration = calibrated(held, len(self._held), self._wishes.factors)
+        intercepts = best.intercepts + offsets if self._wishes.evens_out else None
+        calibration = calibrated(held, len(self._held), self._wishes.factors, intercepts)
         return Tuned(best.options, offsets, calibration, len(self._held), final)
 
     def _first_candidates(self) -> list[Options]:
@@ -130,11 +132,13 @@ class Tuner:
         solved = self._route.solve(self._targets.columns, last + trials, self.pieces)
         each, wishes, results = iter(solved[len(last) :]), self._wishes, []
         for options in candidates:
-            parts = [np.split(next(each).scores, [len(fold)]) for fold in self._folds]
+            own = [(next(each), len(fold)) for fold in self._folds]
+            parts = [np.split(found.scores, [count]) for found, count in own]
+            intercepts = np.mean([found.intercepts for found, _ in own], axis=0)
             whole, pieces = (np.vstack(kind) for kind in zip(*parts, strict=True))
             held = HeldOut(whole, self._route.evidence[self._held], self._targets[self._held])
             judgement = judged(held, self._prior, wishes.factors, wishes.evens_out)
-            results.append(_Result(options, np.vstack([whole, pieces]), judgement))
+            results.append(_Result(options, np.vstack([whole, pieces]), intercepts, judgement))
         return results, solved[0] if final else None
 
     def _trial(self, options: Options, fold: Rows) -> Trial:

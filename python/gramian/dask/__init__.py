@@ -40,8 +40,9 @@ except ImportError as error:
     ) from error
 
 from gramian.dask._learning import fit, predict
+from gramian.dask._records import dedupe, link
 
-__all__ = ["fit", "gram", "nearest", "predict"]
+__all__ = ["dedupe", "fit", "gram", "link", "nearest", "predict"]
 
 _Chunks: TypeAlias = int | tuple[int, int]
 _Key: TypeAlias = tuple[str, int]

@@ -115,7 +115,7 @@ def fit(estimator: Estimator, X: Any, y: Any, *, partitions: int | None = None) 
         course = fitted._course(*zip(*unseen, strict=True), None, None, fitted.measure_)
         if np.array_equal(course.targets.classes, model.classes):
             with fitted._running() as job:
-                model = recalibrated(model, course, job, shifts=False)
+                model = replace(model, calibration=recalibrated(model, course, job))
     fitted._model, fitted._course_again = model, None
     result: Estimator = fitted
     return result

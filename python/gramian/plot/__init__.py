@@ -16,7 +16,17 @@ from gramian.plot._embedding import embedding
 from gramian.plot._matrix import matrix
 from gramian.plot._reliability import reliability
 from gramian.plot._rolling import rolling
+from gramian.plot._scores import link_scores
 from gramian.plot._tree import tree
 from gramian.plot._verdict import verdict
 
-__all__ = ["dendrogram", "embedding", "matrix", "reliability", "rolling", "tree", "verdict"]
+__all__ = [
+    "dendrogram",
+    "embedding",
+    "link_scores",
+    "matrix",
+    "reliability",
+    "rolling",
+    "tree",
+    "verdict",
+]
