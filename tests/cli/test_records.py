@@ -27,7 +27,7 @@ def test_link_keeps_the_table_and_adds_the_reasons(gramian):
     assert (zoe["score_2"], zoe["match_Name"], zoe["match_zip"]) == ("1.0", "ZOE MULLER", "01067")
     assert float(jon["score_name"]) < float(jon["score_2"]) < float(jon["score_zip"]) == 1
     assert jon["runner_up"] == "3"
-    for words in ("Left out 'id'", "Threshold 0.5", "Matched 2 of 4 rows", "'name', 'zip'"):
+    for words in ("Left out 'id'", "Threshold 0.6", "Matched 2 of 4 rows", "'name', 'zip'"):
         assert words in result.err
     (doubt,) = csv.DictReader(Path("check.csv").read_text("utf-8").splitlines())
     assert [doubt[key] for key in ("row", "accepted", "match_id", "runner_up_id")] == [

@@ -25,7 +25,7 @@ def pairs(*arguments, **options):
 def test_the_threshold_suits_any_share_of_matches(shared):
     rng = random.Random(0)
     left = [naive.mistyped(row, rng) for row in PEOPLE[:shared] + PEOPLE[1500 + shared :]]
-    with pytest.warns(gr.Notice, match=r"Threshold 0\.\d+, chosen"):
+    with pytest.warns(gr.Notice, match=r"Threshold 0\.\d+, chosen from the scores\.$"):
         found = set(pairs(naive.table(left), naive.table(PEOPLE[:1500])))
     assert len(found ^ {(i, i) for i in range(shared)}) <= 1 + shared // 200
 
@@ -38,6 +38,17 @@ def test_groups_of_any_size(entities, copies):
     assert (groups.reshape(entities, copies) == groups[::copies, None]).all()
     # Among thousands of these people, two share all but their street.
     assert len(set(groups)) >= entities - entities // 1000
+
+
+def test_among_a_few_rows_a_shared_surname_is_not_enough():
+    with pytest.warns(gr.Notice, match="a guess"):
+        groups = gr.dedupe(["John Smith", "Jon Smith", "Jane Smith", "John Doe", "Jane Doe"])
+    assert groups.tolist() == [0, 0, 1, 2, 3]
+
+
+def test_a_threshold_amid_the_scores_is_announced_as_such():
+    with pytest.warns(gr.Notice, match="matches and chance overlap"):
+        gr.dedupe([f"Customer {i}" for i in range(500)])
 
 
 def test_a_group_of_close_families_is_found_whole():
@@ -80,6 +91,13 @@ def test_missing_cells_are_no_evidence():
     assert gr.dedupe(["", None, "", "a"], threshold=0).tolist() == [0, 1, 2, 3]
     thin = naive.table([left[3], left[3], *PEOPLE[:200]])
     assert gr.dedupe(thin, threshold=0.6)[:2].tolist() == [0, 1]
+
+
+def test_an_empty_column_changes_nothing():
+    table = naive.table([*PEOPLE[:5], naive.mistyped(PEOPLE[0], random.Random(0))])
+    plain, padded = (gr.dedupe(t, details=True) for t in (table, {"note": [None] * 6, **table}))
+    assert np.isnan(padded.column_scores.pop("note")).all()
+    np.testing.assert_equal(vars(padded), vars(plain))
 
 
 def test_swapped_columns_match():

@@ -136,3 +136,15 @@ def test_dask_gives_the_local_result(measure):
     for local, distributed in results:
         assert local.matched.any()
         np.testing.assert_equal(vars(distributed), vars(local))
+
+
+def test_a_task_takes_arrays_as_the_network_leaves_them():
+    from gramian.dask import _records as spread
+
+    def received(array):
+        return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
+
+    block = spread._Block(as_sets(np.eye(2)), slice(0, 2))
+    block.sets = tuple(map(received, block.sets))
+    found = spread._best(block, block, received(np.ones(2, np.uint32)), 1, 1)
+    assert found.b.tolist() == [0, 1]

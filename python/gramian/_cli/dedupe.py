@@ -46,9 +46,9 @@ def dedupe(table: str, linking: Linking, tables: Tables) -> None:
         for row, group, reasons in zip(records.rows, groups, evidence(found), strict=True)
     )
     added = ["group", "group_size", *evidence_headings(found)]
-    write_table(linking.output, headings(records.columns, added), rows)
     summary = (
         f"Found {counted(len(sizes), 'group')} in {counted(len(records), 'row')}; "
         f"the largest has {max(sizes.values(), default=0):,}."
     )
-    linking.finish(found, records, records, summary)
+    linking.report(found, records, records, summary)
+    write_table(linking.output, headings(records.columns, added), rows)

@@ -70,6 +70,6 @@ def link(
             ours.rows, evidence(found), found.best, found.matched, strict=True
         )
     )
-    write_table(linking.output, headings(ours.columns, added), rows)
     summary = f"Matched {found.matched.sum():,} of {counted(len(ours), 'row')}."
-    linking.finish(found, ours, theirs, summary)
+    linking.report(found, ours, theirs, summary)
+    write_table(linking.output, headings(ours.columns, added), rows)

@@ -62,8 +62,11 @@ class Linking:
         shared = {key: getattr(self, key) for key in ("threshold", "fold", "candidates")}
         return {"on": on or None, "n_jobs": self.jobs, **shared}
 
-    def finish(self, found: Linkage, left: Table, right: Table, summary: str) -> None:
-        """Write the review and the picture, and say what was found."""
+    def report(self, found: Linkage, left: Table, right: Table, summary: str) -> None:
+        """Write the review and the picture, and say what was found.
+
+        This comes before the table, whose reader may stop early.
+        """
         doubtful = found.doubtful.nonzero()[0].tolist()
         if self.review:
             _write_review(self.review, found, doubtful, left, right)

@@ -10,7 +10,7 @@ from gramian._records import matching
 from gramian._records.comparison import Comparison, Pairs, Positions, Scores, Search
 from gramian._records.result import Linkage
 from gramian._records.tables import Columns, On, Source, chosen_columns
-from gramian._records.threshold import automatic
+from gramian._records.threshold import announcement, automatic
 from gramian._runtime import checks
 from gramian._runtime.job import Running, check_job_parameters
 from gramian._runtime.naming import public
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 Threshold: TypeAlias = float | Literal["auto"]
 Links: TypeAlias = tuple[Positions, Positions, Scores]
-
-_FEW_ROWS = 30
 
 
 @overload
@@ -188,8 +186,5 @@ class Options:
         if self.threshold != "auto":
             return comparison, pairs, float(self.threshold)
         threshold = automatic(comparison, pairs, self.candidates)
-        if len(comparison.left.all) < _FEW_ROWS:
-            warn(f"Threshold {threshold:g}: a guess, from so few rows. Check the scores.", Notice)
-        else:
-            warn(f"Threshold {threshold:g}, chosen from the scores.", Notice)
+        warn(announcement(comparison, pairs, threshold), Notice)
         return comparison, pairs, threshold

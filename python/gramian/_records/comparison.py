@@ -100,12 +100,16 @@ class Comparison:
             cells = np.column_stack([_numbered(column, numbers, fold) for column in table])
             sides.append(Side(cells, sides[0].stop if sides else 0))
         self.left, self.right = sides[0], sides[-1]
-        self._cells = np.concatenate([side.cells for side in sides])
+        cells = np.concatenate([side.cells for side in sides])
+        # A column that nobody has filled in does not make a row incomplete.
+        self._used = cells.any(axis=0) | ~cells.any()
+        self._cells = np.ascontiguousarray(cells[:, self._used])
+        given: list[float] = np.array(columns.weights)[self._used].tolist()
         self._texts = _core.Strings(tuple(numbers), "cells")
         self._measure, compare = measure, None
         if measure is None:
             starts, terms, self._masses = _core.record_terms(
-                self._texts, self._cells.ravel(), columns.weights, job
+                self._texts, self._cells.ravel(), given, job
             )
             self._terms = starts, terms
         else:
@@ -113,9 +117,9 @@ class Comparison:
             from gramian._records.kernels import cell_scores
 
             self._measure, compare = cell_scores(measure, self._texts, job)
-        weights, enough = _evidence(self._cells, columns.weights)
+        weights, enough = _evidence(self._cells, given)
         self._scorer = _core.RecordScorer(
-            self._texts, self._cells.ravel(), weights.ravel(), len(self.names), enough, compare, job
+            self._texts, self._cells.ravel(), weights.ravel(), len(given), enough, compare, job
         )
 
     def candidates(self, rows: Numbers, among: Numbers, k: int) -> Pairs:
@@ -142,7 +146,9 @@ class Comparison:
 
     def column_scores(self, a: Any, b: Any) -> Scores:
         scores = self._scorer.scores(a.astype(np.uint32), b.astype(np.uint32), True, self.job)
-        return scores.reshape(-1, len(self.names))
+        columns = np.full((len(a), len(self.names)), np.nan)
+        columns[:, self._used] = scores.reshape(-1, self._cells.shape[1])
+        return columns
 
     def groups(self, pairs: Pairs, threshold: float) -> Numbers:
         pairs = pairs.at(pairs.score >= threshold)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gramian._runtime.naming import public
 
-_DOUBT = 0.05
+DOUBT = 0.05
 
 
 @public
@@ -55,8 +55,8 @@ class Linkage:
         Their score is within 0.05 of the threshold, or their runner-up is a match too and within
         0.05 of the score, or they reach the threshold and yet are not matched.
         """
-        close = (np.abs(self.score - self.threshold) < _DOUBT) & (self.score < 1)
-        rival = self.runner_up_score >= np.maximum(self.threshold, self.score - _DOUBT)
+        close = (np.abs(self.score - self.threshold) < DOUBT) & (self.score < 1)
+        rival = self.runner_up_score >= np.maximum(self.threshold, self.score - DOUBT)
         doubtful: NDArray[np.bool_] = close | rival | (self.score >= self.threshold) & ~self.matched
         return doubtful
 

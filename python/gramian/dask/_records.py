@@ -128,8 +128,14 @@ def _blocks(sets: Sets, size: int) -> list[Any]:
 
 def _best(queries: _Block, targets: _Block, masses: Numbers, k: int, n_jobs: int | None) -> Pairs:
     with Running(n_jobs, False) as job:
-        a, b, cosines = Search().by_terms(queries.sets, targets.sets, masses, k, job)
+        down, across = ((_aligned(b.sets[0]), _aligned(b.sets[1])) for b in (queries, targets))
+        a, b, cosines = Search().by_terms(down, across, _aligned(masses), k, job)
     return Pairs(a + queries.first, b + targets.first, cosines)
+
+
+def _aligned(array: Any) -> Any:
+    """An array that came over the network is a view at any offset into a message."""
+    return np.require(array, requirements="CA")
 
 
 def _nearest(measure: Any, queries: list[str], targets: list[str], k: int) -> Positions:
