@@ -71,3 +71,13 @@ def test_dedupe(gramian):
 )
 def test_mistakes(gramian, options, message):
     assert message in gramian(f"link orders.csv customers.csv {options}", fails=True).err
+
+
+def test_a_spreadsheet_against_parquet_with_a_picture(gramian):
+    import pandas as pd
+
+    pd.read_csv("orders.csv", dtype=str).to_excel("orders.xlsx", index=False)
+    pd.read_csv("customers.csv", dtype=str, sep=";").to_parquet("customers.parquet")
+    result = gramian("link orders.xlsx customers.parquet --plot scores.png")
+    assert result.out == gramian("link orders.csv customers.csv").out
+    assert Path("scores.png").read_bytes().startswith(b"\x89PNG")

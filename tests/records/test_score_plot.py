@@ -3,7 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gramian as gr
-from gramian.plot._scores import link_scores
+from gramian.plot import link_scores
 
 
 def test_the_plot_counts_the_rows_and_marks_the_threshold():

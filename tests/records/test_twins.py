@@ -119,7 +119,7 @@ def test_a_measure_gives_its_own_normalised_values():
 def test_dask_gives_the_local_result(measure):
     import dask
 
-    from gramian.dask import _records as spread
+    from gramian import dask as spread
 
     rng = random.Random(0)
     rows = naive.people(40 if measure is None else 8)

@@ -135,7 +135,7 @@ def _best(queries: _Block, targets: _Block, masses: Numbers, k: int, n_jobs: int
 
 def _aligned(array: Any) -> Any:
     """An array that came over the network is a view at any offset into a message."""
-    return np.require(array, requirements="CA")
+    return np.require(array, requirements=["CONTIGUOUS", "ALIGNED"])
 
 
 def _nearest(measure: Any, queries: list[str], targets: list[str], k: int) -> Positions:
