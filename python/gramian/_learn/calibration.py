@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.optimize import minimize
+from threadpoolctl import ThreadpoolController
 
 from gramian._learn.model import Calibration, Values, log_leads, shortness, sigmoid
 from gramian._learn.targets import Targets, balancing
@@ -82,13 +84,20 @@ def _with_first_of_two(scores: Values, targets: Targets) -> Values:
     return np.hstack([-scores, scores]) if is_binary else scores
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def _minimum(
     function: Callable[[Values], tuple[float, Values]],
     start: Values,
     bounds: list[tuple[float, float]] | None = None,
 ) -> Values:
     bounds = bounds or [_BOUNDS] * len(start)
-    found = minimize(function, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6)
+    # Threads of BLAS would gain nothing here, and then spin on the cores that the solver needs.
+    with _libraries().limit(limits=1, user_api="blas"):
+        found = minimize(function, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6)
     return np.asarray(found.x)
 
 

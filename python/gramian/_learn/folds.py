@@ -12,7 +12,8 @@ from gramian._runtime import checks
 
 _INNER_FOLDS = 5
 # Enough held-out strings to tell options apart, and to calibrate.
-_ENOUGH = 2500
+_ENOUGH = 1000
+_PLENTY = 2500
 _SHORTEST_PIECE = 3
 _MOST_PIECES_A_STRING = 8
 
@@ -48,11 +49,11 @@ def inner_folds(count: int, codes: Rows | None, groups: Rows | None, seed: int) 
     folds: list[Rows] = []
     if units < 3:
         return folds
-    for fold in _split(min(max(_INNER_FOLDS, count // _ENOUGH), units), count, codes, groups, seed):
+    for fold in _split(min(max(_INNER_FOLDS, count // _PLENTY), units), count, codes, groups, seed):
         if codes is not None:
             fold = fold[np.isin(codes[fold], np.delete(codes, fold))]
         folds += [fold] if len(fold) else []
-        if sum(map(len, folds)) >= 0.7 * _ENOUGH:
+        if sum(map(len, folds)) >= _ENOUGH:
             break
     return folds
 
@@ -78,7 +79,7 @@ def cut_pieces(items: tuple[Any, ...], rows: Rows, seed: int) -> tuple[tuple[Any
     """Pieces of every order of length from some strings, and the row that each comes from."""
     random = np.random.default_rng(seed)
     rows = rows[[len(items[row]) > _SHORTEST_PIECE for row in rows]]
-    owners = np.repeat(rows, min(_ENOUGH // max(len(rows), 1) + 1, _MOST_PIECES_A_STRING))
+    owners = np.repeat(rows, min(_PLENTY // max(len(rows), 1) + 1, _MOST_PIECES_A_STRING))
     whole = np.array([len(items[row]) for row in owners], np.intp)
     lengths = np.exp(random.uniform(np.log(_SHORTEST_PIECE), np.log(whole))).astype(np.intp)
     # Half are beginnings, as titles and cut-off texts are.

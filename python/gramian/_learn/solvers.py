@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.linear_model import Ridge
 from sklearn.svm import SVC, LinearSVC
 
@@ -26,7 +27,9 @@ def on_matrix(matrix: Values, targets: Columns, ridges: Values, loss: str) -> tu
     duals, intercepts = np.zeros(targets.shape), targets[0].astype(np.float64)
     tolerance = 1e-6 if len(matrix) < 1000 else 1e-3
     for output in _varied(targets):
-        svm = SVC(C=_HARD, kernel="precomputed", tol=tolerance).fit(matrix, targets[:, output])
+        svm = SVC(C=_HARD, kernel="precomputed", tol=tolerance)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            svm.fit(matrix, targets[:, output].astype(np.int8))
         duals[svm.support_, output], intercepts[output] = svm.dual_coef_[0], svm.intercept_[0]
     return duals, intercepts
 

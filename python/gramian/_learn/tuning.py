@@ -1,7 +1,6 @@
 """Choosing the options, the intercepts' offsets and the calibration on held-out strings."""
 
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from gramian._learn.targets import Rows, Targets
 _FIRST_ALPHA = 0.5
 _STEP = 4.0
 _MOST_STEPS = 4
-# With fewer held-out strings, the two losses cannot be told apart.
+# With fewer held-out strings, two penalties or the two losses cannot be told apart.
+_FEWEST_FOR_PENALTIES = 20
 _FEWEST_FOR_LOSSES = 300
 
 
@@ -53,9 +53,11 @@ class _Result:
     intercepts: Values
     judgement: Judgement
 
-    def beats(self, other: "_Result", errors: float) -> bool:
-        gains = other.judgement.losses - self.judgement.losses
-        return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
+    def or_better(self, rivals: list["_Result"], errors: float) -> "_Result":
+        """The best of the rivals that beat this by so many standard errors, if any do."""
+        gains = [(self.judgement.losses - rival.judgement.losses, rival) for rival in rivals]
+        clear = [(g.mean(), r) for g, r in gains if g.mean() > errors * g.std() / np.sqrt(len(g))]
+        return max(clear, key=lambda found: found[0])[1] if clear else self
 
 
 class Tuner:
@@ -82,12 +84,12 @@ class Tuner:
 
     def tuned(self, with_final: bool) -> Tuned:
         """`with_final` also solves on all the rows with what was chosen."""
-        candidates = self._first_candidates()
+        candidates = self._candidates(self._wishes.losses[0], self._wishes.idfs)
         if not self._folds:
             options, offsets = candidates[0], np.zeros(self._targets.columns.shape[1])
             final = self._results([], options if with_final else None)[1]
             return Tuned(options, offsets, calibrated(None, 0, None, None), 0, final)
-        if len(candidates) == 1 and self._wishes.alphas:
+        if len(candidates) == len(self._wishes.losses) == 1 and self._wishes.alphas:
             (best,), final = self._results(candidates, candidates[0] if with_final else None)
         else:
             best = self._searched(candidates)
@@ -99,29 +101,30 @@ class Tuner:
         calibration = calibrated(held, len(self._held), self._wishes.factors, intercepts)
         return Tuned(best.options, offsets, calibration, len(self._held), final)
 
-    def _first_candidates(self) -> list[Options]:
-        wishes, mean_weight = self._wishes, self._weights[self._weights > 0].mean()
-        losses = wishes.losses if len(self._held) >= _FEWEST_FOR_LOSSES else wishes.losses[:1]
+    def _candidates(self, loss: str, idfs: list[bool]) -> list[Options]:
+        mean_weight = self._weights[self._weights > 0].mean()
         return [
             Options(loss, alpha, idf)
-            for loss, idf in product(losses, wishes.idfs)
+            for idf in idfs
             for scale in [mean_weight * max(self._route.spread(idf), 0) or 1.0]
-            for alpha in wishes.alphas or [float(f"{_FIRST_ALPHA * scale:.2g}")]
+            for alpha in self._wishes.alphas or [float(f"{_FIRST_ALPHA * scale:.2g}")]
         ]
 
     def _searched(self, candidates: list[Options]) -> _Result:
-        results = self._results(candidates)[0]
-        best = min(results, key=lambda result: result.judgement.losses.sum())
-        best = best if best.beats(results[0], errors=0.5) else results[0]
-        factors = [] if self._wishes.alphas else [1 / _STEP, _STEP]
+        """Settles idf first, and then tries the other loss and the nearby penalties."""
+        wishes, (first, *others) = self._wishes, self._results(candidates)[0]
+        best = first.or_better(others, errors=0.5)
+        is_free = not wishes.alphas and len(self._held) >= _FEWEST_FOR_PENALTIES
+        factors = [1 / _STEP, _STEP] if is_free else []
+        losses = wishes.losses[1:] if len(self._held) >= _FEWEST_FOR_LOSSES else []
+        rivals = [rival for loss in losses for rival in self._candidates(loss, [best.options.idf])]
         for _ in range(_MOST_STEPS):
-            nearby = [best.options._replace(alpha=best.options.alpha * f) for f in factors]
-            tried = zip(factors, self._results(nearby)[0], strict=True)
-            better = [(f, result) for f, result in tried if result.beats(best, errors=1.0)]
-            if not better:
+            last = best.options
+            rivals += [last._replace(alpha=last.alpha * factor) for factor in factors]
+            best = best.or_better(self._results(rivals)[0], errors=1.0)
+            if best.options.alpha == last.alpha or not is_free:
                 break
-            factor, best = min(better, key=lambda found: found[1].judgement.losses.sum())
-            factors = [factor]
+            factors, rivals = [best.options.alpha / last.alpha], []
         return best
 
     def _results(

@@ -41,7 +41,7 @@ impl Rows {
     fn new(space: &Space, input: &Input, of: &Strings, idf: [bool; 2], job: &Job) -> Result<Self> {
         job.begin("counting", of.len() as u64);
         let runs = split_evenly(of.offsets(), usize::MAX, GRAIN / 4);
-        let runs = job.map_with(runs, Reader::default, |reader, run| {
+        let runs = job.map_with(runs, Reader::of_known_strings, |reader, run| {
             let mut rows = memory::with_capacity(run.len())?;
             for string in run {
                 reader.read(space, input, string, job)?;
@@ -164,7 +164,7 @@ impl Centre {
         let mut table = Table::<1>::new(columns, job)?;
         let mean = table.lanes();
         for row in (0..rows.len()).step_by(step) {
-            rows.row(row, idf).add_to(mean, [share as f32], &[]);
+            rows.row(row, idf).add_to(mean, [share as f32], Row::EMPTY);
             job.check()?;
         }
         let mut centred = memory::zeroed::<Centred>(rows.len())?;

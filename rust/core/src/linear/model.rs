@@ -298,7 +298,7 @@ impl Block<'_, '_> {
                 let row = self.design.rows.row(row, self.idf);
                 simd::vectorised(
                     #[inline(always)]
-                    || row.add_to(sums, factors, row.columns.get(24..).unwrap_or_default()),
+                    || row.add_to(sums, factors, Row::EMPTY),
                 );
                 job.check()?;
             }

@@ -8,7 +8,7 @@
 //! the rows may be centred, which speeds convergence, and an augmented Lagrangian enforces it.
 
 use super::design::{Centre, Design, Rows};
-use super::vectors::Table;
+use super::vectors::{Row, Table};
 use crate::{Error, Job, Result, memory, simd};
 
 const MOST_EPOCHS: u64 = 500;
@@ -218,12 +218,11 @@ impl Task<'_> {
         for (position, &(row, awake)) in visited.iter().enumerate() {
             let (row, own) = (row as usize, self.centre.rows[row as usize]);
             let (sparse, duals) = (rows.row(row, idf), &mut state.duals[row]);
-            let next = visited.get(position + 1).map(|&(next, _)| rows.row(next as usize, idf));
-            if let Some(next) = next {
-                for at in (0..next.columns.len().min(2048)).step_by(16) {
-                    simd::prefetch(next.columns, at);
-                    simd::prefetch(next.values, at);
-                }
+            let next = visited.get(position + 1).map_or(row, |&(next, _)| next as usize);
+            let next = rows.row(next, idf);
+            for at in (0..128).step_by(16) {
+                simd::prefetch(next.columns, at);
+                simd::prefetch(next.values, at);
             }
             let products = sparse.dot(weights);
             let mut steps = [0.0; W];
@@ -246,7 +245,7 @@ impl Task<'_> {
                 sums.gained += step * step * curvature;
             }
             if steps != [0.0; W] {
-                sparse.add_to(weights, steps, next.map_or(&[], |next| next.columns));
+                sparse.add_to(weights, steps, next);
             }
             unchecked += sparse.columns.len() + 64;
             if unchecked > 1 << 18 {
@@ -271,7 +270,7 @@ impl Task<'_> {
         let shares = state.sums.map(|sums| (-sums.duals / rows.len().div_ceil(step) as f64) as f32);
         let intercepts = state.sums.map(|sums| sums.shift(0.0, self.centre));
         for row in (0..rows.len()).step_by(step) {
-            rows.row(row, idf).add_to(weights, shares, &[]);
+            rows.row(row, idf).add_to(weights, shares, Row::EMPTY);
             state.duals[row].iter_mut().zip(shares).for_each(|(dual, share)| *dual += share);
             self.job.check()?;
         }

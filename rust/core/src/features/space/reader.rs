@@ -45,6 +45,7 @@ pub struct Gram {
     pub count: u32,
     pub tally: Tally,
     pub is_palindrome: bool,
+    is_unique: bool,
 }
 
 /// The n-grams of one shape and depth.
@@ -68,9 +69,16 @@ pub struct Reader {
     current: Vec<u32>,
     /// Open addressing. N-grams of earlier depths count as empty slots.
     table: Vec<u32>,
+    /// Whether the strings are training strings, or pieces of them.
+    is_known: bool,
 }
 
 impl Reader {
+    /// For training strings and their pieces. It leaves out the counts of private n-grams' tallies.
+    pub fn of_known_strings() -> Self {
+        Self { is_known: true, ..Self::default() }
+    }
+
     pub fn read(&mut self, space: &Space, input: &Input, string: usize, job: &Job) -> Result<()> {
         self.grams.clear();
         self.slots.clear();
@@ -113,7 +121,10 @@ impl Reader {
 
     fn start_at_root(&mut self, trie: &Trie) -> Result<u32> {
         let Range { start, end } = trie.children(0);
-        memory::push(&mut self.grams, Gram { children: (start, end), ..Gram::new(0, 0, 0) })?;
+        memory::push(
+            &mut self.grams,
+            Gram { children: (start, end), is_unique: false, ..Gram::new(0, 0, 0) },
+        )?;
         Ok(self.grams.len() as u32 - 1)
     }
 
@@ -136,6 +147,12 @@ impl Reader {
                     if parent == ABSENT || Some(symbol) == broken {
                         continue;
                     }
+                    // What occurs once goes on in only one way. Most longer n-grams do.
+                    if grams[parent as usize].is_unique {
+                        *id = grams.len() as u32;
+                        grams.push(Gram::new(parent, symbol, at));
+                        continue;
+                    }
                     let key = u64::from(parent) << 32 | u64::from(symbol);
                     let mixed = (key ^ key >> 21).wrapping_mul(0x9E37_79B9_7F4A_7C15);
                     let mut slot = (mixed >> shift) as usize;
@@ -148,7 +165,7 @@ impl Reader {
                         }
                         let gram = &mut grams[found as usize];
                         if (gram.parent, gram.symbol) == (parent, symbol) {
-                            gram.count += 1;
+                            (gram.count, gram.is_unique) = (gram.count + 1, false);
                             break found;
                         }
                         slot = (slot + 1) & mask;
@@ -173,10 +190,15 @@ impl Reader {
                     simd::prefetch(&trie.nodes, end as usize);
                 }
                 let gram = &mut batch[at];
-                let (start, end) = parents[gram.parent as usize].children;
-                if let Some(node) = trie.find(start..end, known[gram.symbol as usize]) {
+                let Gram { children: (start, end), tally, .. } = parents[gram.parent as usize];
+                if self.is_known && tally.private_count().is_some() {
+                    gram.tally = tally;
+                } else if let Some(node) = trie.find(start..end, known[gram.symbol as usize]) {
                     let Range { start, end } = trie.children(node);
-                    (gram.children, gram.tally) = ((start, end), trie.nodes[node].tally);
+                    gram.tally = trie.nodes[node].tally;
+                    if !(self.is_known && gram.tally.private_count().is_some()) {
+                        gram.children = (start, end);
+                    }
                 }
             }
             if batch.len() == GRAIN {
@@ -225,7 +247,16 @@ impl Gram {
     #[inline(always)]
     fn new(parent: u32, symbol: u32, start: usize) -> Self {
         let (start, tally) = (start as u32, Tally::UNKNOWN);
-        Self { parent, symbol, children: (0, 0), start, count: 1, tally, is_palindrome: false }
+        Self {
+            parent,
+            symbol,
+            children: (0, 0),
+            start,
+            count: 1,
+            tally,
+            is_palindrome: false,
+            is_unique: true,
+        }
     }
 
     /// What this n-gram's coordinate is multiplied by, in any string.
