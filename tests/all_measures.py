@@ -77,6 +77,9 @@ MEASURES = [
     gr.Definite(gr.KLDivergence(n=2)),
     gr.Definite(gr.KLDivergence(n=2), "shift"),
     0.5 * gr.Hellinger(n=2) + gr.KLDivergence(n=1),
+    gr.Delta(20, n=2, unit="char"),
+    gr.Delta(30, "eder", n=(1, 2), unit="char"),
+    gr.Exp(gr.Delta(20, "burrows", n=2, unit="char")),
     gr.Aligned([_COSINE, gr.Fisher(n=1), gr.Presence(n=3)]),
 ]
 
@@ -94,6 +97,7 @@ FAMILIES = {
     "mixture": gr.CompressionJS(),
     "sampled": gr.CompressionJS("sampled"),
     "shared segments": gr.ContextJensenShannon(),
+    "z-scores": gr.Delta(200, n=3, unit="char"),
     "cellwise": gr.Exp(gr.Distance(_COSINE), t="median") + _COSINE,
     "centred": gr.Centered(gr.JSDivergence()),
     "repaired": gr.Definite(gr.Hellinger()),

@@ -55,6 +55,7 @@ MODELS = {
     "compression-js-shared-segments": gr.CompressionJS("shared-segments"),
     "compression-js-sampled": gr.CompressionJS("sampled", random_state=3),
     "context-jensen-shannon": gr.ContextJensenShannon(segment_length=8),
+    "delta": gr.Delta(20, "burrows"),
     "exp": gr.Exp(gr.KLDivergence(n=2), t="median"),
     "centered": gr.Centered(gr.ZivMerhav()),
     "distance": gr.Distance(_COSINE),

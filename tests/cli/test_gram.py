@@ -59,7 +59,9 @@ def test_every_measure_works_in_every_command(gramian, sentences, name):
     assert len(gramian(f"nearest train.tsv -m {name}").rows) == 12
     assert len(gramian(f"embed train.tsv train.tsv -m {name}").rows) == 24
     for learner in ("ridge", "svm", "vote"):
-        assert "accuracy" in gramian(f"evaluate train.tsv -m {name} --learner {learner} --folds 2").out
+        assert (
+            "accuracy" in gramian(f"evaluate train.tsv -m {name} --learner {learner} --folds 2").out
+        )
         rows = gramian(f"classify train.tsv train.tsv -m {name} --learner {learner}").rows
         assert {row["label"] for row in rows} <= set(labels)
     assert name in gramian("measures").out

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from gramian._reading.bytes import DAMAGE
+from gramian._reading.bytes import DAMAGE, open_member
 from gramian._reading.columns import fold
 from gramian._reading.jsonl import as_cell
 from gramian._reading.options import Options
@@ -70,7 +70,7 @@ def _check_extents(data: bytes, where: str, options: Options) -> None:
     """A sheet is held as a rectangle, which one stray cell can make larger than any memory."""
     for name in _zipped_sizes(data):
         if name.startswith("xl/worksheets/"):
-            with zipfile.ZipFile(io.BytesIO(data)).open(name) as sheet:
+            with open_member(zipfile.ZipFile(io.BytesIO(data)), name) as sheet:
                 extent = _EXTENT.search(sheet.read(4096))
             if extent:
                 letters, height = extent[1].decode(), int(extent[2])

@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from gramian._reading.options import Options
 
@@ -117,9 +117,19 @@ def _zip_files(data: bytes, where: str, options: Options) -> list[tuple[str, byt
         archive = zipfile.ZipFile(io.BytesIO(data))
     members = [member for member in archive.infolist() if member.filename[-1:] not in "/\\"]
     options.expand(where, sum(member.file_size for member in members))
-    files = [(member.filename, archive.open(member).read(member.file_size)) for member in members]
+    files = [
+        (member.filename, open_member(archive, member).read(member.file_size)) for member in members
+    ]
     options.expand(where, 0, sum(_count_lines(content) for _, content in files))
     return files
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo | str) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    # A damaged header shows as a negative offset, or as a name that is not text.
+    except ValueError as error:
+        raise zipfile.BadZipFile(error) from None
 
 
 def _tar_files(data: bytes, where: str, options: Options) -> list[tuple[str, bytes]]:
