@@ -18,6 +18,28 @@ pub struct Entry {
     pub count: u32,
 }
 
+/// Passes on each entry of `list`, but those of count 1 apart from the others.
+///
+/// Most counts are 1 and which are is unpredictable, so this spares `each` its wrong guesses.
+#[inline(always)]
+pub fn ones_apart(list: &[Entry], mut each: impl FnMut(u32, u32)) {
+    const BATCH: usize = 128;
+    let (mut ones, mut others) = ([0; BATCH], [0u8; BATCH]);
+    for batch in list.chunks(BATCH) {
+        let mut found = 0;
+        for (at, entry) in batch.iter().enumerate() {
+            (ones[(at - found) % BATCH], others[found % BATCH]) = (entry.index, at as u8);
+            found += usize::from(entry.count != 1);
+        }
+        for &index in &ones[..batch.len() - found] {
+            each(index, 1);
+        }
+        for &at in &others[..found] {
+            each(batch[usize::from(at)].index, batch[usize::from(at)].count);
+        }
+    }
+}
+
 /// List `i` is `entries[offsets[i]..offsets[i + 1]]`, and every index is below `width`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sparse {
@@ -27,6 +49,11 @@ pub struct Sparse {
 }
 
 impl Sparse {
+    /// So many empty lists.
+    pub fn empty(lists: usize) -> Result<Self> {
+        Ok(Self { offsets: memory::zeroed(lists + 1)?, entries: Vec::new(), width: 0 })
+    }
+
     pub fn len(&self) -> usize {
         self.offsets.len() - 1
     }
@@ -55,6 +82,33 @@ impl Sparse {
         let mut values = memory::with_capacity(self.len())?;
         values.extend(runs.into_iter().flatten());
         Ok(values)
+    }
+
+    /// For each index, the sum of `value` over its counts.
+    pub fn sums_by_index(&self, job: &Job, value: impl Fn(u32) -> u64 + Sync) -> Result<Vec<u64>> {
+        let share = self.entries.len().div_ceil(job.threads()).max(GRAIN).max(4 * self.width);
+        let mut parts = job.map(self.entries.chunks(share), |entries| {
+            let mut sums = memory::zeroed::<u64>(self.width)?;
+            for entries in entries.chunks(GRAIN) {
+                entries.iter().for_each(|entry| sums[entry.index as usize] += value(entry.count));
+                job.check()?;
+            }
+            Ok(sums)
+        })?;
+        let mut sums = parts.pop().map_or_else(|| memory::zeroed(self.width), Ok)?;
+        for part in parts {
+            sums.iter_mut().zip(part).for_each(|(sum, share)| *sum += share);
+        }
+        Ok(sums)
+    }
+
+    /// Replaces each index by what `new` has there.
+    pub fn renumber(&mut self, new: &[u32], job: &Job) -> Result<()> {
+        job.map(self.entries.chunks_mut(GRAIN), |entries| {
+            entries.iter_mut().for_each(|entry| entry.index = new[entry.index as usize]);
+            Ok(())
+        })
+        .map(drop)
     }
 
     /// For each index, the lists that hold it, in ascending order.

@@ -208,6 +208,38 @@ impl Numbering {
         Ok((numbering, renumbering))
     }
 
+    /// A numbering of keys that all differ. Each batch comes with the label of its first key, and the
+    /// next keys have the next labels. `labels` gets the label of each id.
+    pub fn of_distinct(batches: &[(usize, &[u64])], labels: &mut [u32], job: &Job) -> Result<Self> {
+        // Small shards are built within the cache.
+        let shards = (labels.len() / (GRAIN / 2)).next_power_of_two().min(1 << 8);
+        let sizes = offsets_of(batches.iter().map(|(_, keys)| keys.len()))?;
+        let sorted = job.map(crate::split_evenly(&sizes, usize::MAX, 2 * GRAIN), |run| {
+            let share = (sizes[run.end] - sizes[run.start]) / shards * 9 / 8 + 16;
+            let lists = || Ok((memory::with_capacity(share)?, memory::with_capacity(share)?));
+            let mut by_shard = (0..shards).map(|_| lists()).collect::<Result<Vec<_>>>()?;
+            for &(first, keys) in &batches[run] {
+                for (label, &key) in (first..).zip(keys) {
+                    let (keys, labels) = &mut by_shard[shard_of(key, shards)];
+                    memory::push(keys, key)?;
+                    memory::push(labels, label as u32)?;
+                }
+            }
+            Ok(by_shard)
+        })?;
+        let size = |shard: usize| sorted.iter().map(|by_shard| by_shard[shard].0.len()).sum();
+        let targets = memory::carve(labels, (0..shards).map(size));
+        Self::new(job.map(targets.into_iter().enumerate(), |(shard, target)| {
+            let mut table = Table::default();
+            table.reserve(target.len(), job)?;
+            for (keys, labels) in sorted.iter().map(|by_shard| &by_shard[shard]) {
+                target[table.len()..][..labels.len()].copy_from_slice(labels);
+                table.intern_all(keys, job)?;
+            }
+            Ok(table)
+        })?)
+    }
+
     /// The ids here of the keys of `tables`, or [`ABSENT`].
     pub fn look_up(&self, tables: Vec<Table>, job: &Job) -> Result<Renumbering> {
         job.map(tables, |table| {

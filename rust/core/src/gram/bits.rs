@@ -1,18 +1,21 @@
-//! Adding up bit columns with carry-save adders (Harley and Seal): five operations add one feature
+//! Adding up bit columns with carry-save adders (Harley and Seal): two to five operations add one feature
 //! to as many pairs as a vector has bits.
-
-use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::simd;
+use crate::simd::{self, Adder};
 
 /// The strings in a bit column, which is one cache line.
 pub const TILE: usize = 512;
 /// A run of columns is padded to a multiple of this with [`EMPTY`].
 pub const STEP: usize = 8;
-/// The index of a column with no bit set.
-pub const EMPTY: u32 = 0;
+/// The index of a column with no bit set, in a tile and in each block of it.
+pub const EMPTY: u16 = 0;
+/// The most columns in a block, so that the first word of each has a 16-bit index.
+pub const LARGEST_BLOCK: usize = 1 << 13;
+
+/// The words of a block, and whatever follows them up to the highest index.
+pub type BlockWords = [u64; 8 * (LARGEST_BLOCK + 1)];
 
 /// A bit for each string of a tile. String `s` is bit `s / 64` of byte `s % 64`, so that turning
 /// eight bit planes into bytes leaves the strings in order.
@@ -21,7 +24,7 @@ pub const EMPTY: u32 = 0;
 pub struct Bits([u64; 8]);
 
 impl Bits {
-    const ZERO: Self = Self([0; 8]);
+    pub const ZERO: Self = Self([0; 8]);
 
     #[inline(always)]
     pub fn set(&mut self, string: usize) {
@@ -49,11 +52,10 @@ impl Bits {
 
     /// Adds `a` and `b` to this plane and returns the carry.
     #[inline(always)]
-    fn add_two(&mut self, a: Self, b: Self) -> Self {
-        let odd = self.xor(a);
-        let carry = self.and(a).zip(odd.and(b), |a, b| a | b);
-        *self = odd.xor(b);
-        carry
+    fn add_two(&mut self, adder: impl Adder, a: Self, b: Self) -> Self {
+        let (sum, carry) = adder.add(self.0, a.0, b.0);
+        *self = Self(sum);
+        Self(carry)
     }
 
     #[inline(always)]
@@ -92,45 +94,34 @@ impl Counters {
         self.planes.resize((height + 3).next_multiple_of(8), Bits::ZERO);
     }
 
-    /// Adds `2^shift` for each set bit of the columns `all[chosen]`, prefetching those after them.
+    /// Adds `2^shift` for each set bit of the `chosen` columns, and prefetches those `ahead`.
     #[inline(always)]
-    pub fn add(&mut self, tile: &[Bits], all: &[u32], chosen: Range<usize>, shift: usize) {
-        let (low, high) =
-            self.planes[shift..].split_first_chunk_mut::<4>().expect("three spare planes");
-        let high = &mut high[..self.height.saturating_sub(shift + 4)];
-        let [mut ones, mut twos, mut fours, mut eights] = *low;
+    pub fn add(
+        &mut self,
+        adder: impl Adder,
+        tile: &[Bits],
+        chosen: &[u32],
+        ahead: &[u32],
+        shift: usize,
+    ) {
         let last = tile.len().checked_sub(1).expect("every tile has the empty column");
-        // `min` is a cheaper bounds check than a branch.
-        let column = |index: u32| tile[(index as usize).min(last)];
-        macro_rules! eight {
-            ($at:expr) => {{
-                let first = ones.add_two(column($at[0]), column($at[1]));
-                let second = ones.add_two(column($at[2]), column($at[3]));
-                let first_four = twos.add_two(first, second);
-                let first = ones.add_two(column($at[4]), column($at[5]));
-                let second = ones.add_two(column($at[6]), column($at[7]));
-                let second_four = twos.add_two(first, second);
-                fours.add_two(first_four, second_four)
-            }};
-        }
-        let (pairs, odd) = all[chosen.clone()].as_chunks::<STEP>().0.as_chunks::<2>();
-        let mut ahead = all
-            .get(chosen.start + 8 * STEP..)
-            .unwrap_or_default()
-            .as_chunks::<{ 2 * STEP }>()
-            .0
-            .iter();
-        for [first, second] in pairs {
-            if let Some(ahead) = ahead.next() {
-                ahead.iter().for_each(|&index| simd::prefetch(tile, index as usize));
-            }
-            let (first, second) = (eight!(first), eight!(second));
-            ripple(high, eights.add_two(first, second));
-        }
-        for last in odd {
-            ripple(high, eights.add_one(eight!(last)));
-        }
-        *low = [ones, twos, fours, eights];
+        let mut ahead = ahead.chunks_exact(2 * STEP);
+        add(
+            adder,
+            &mut self.planes[shift..self.height.max(shift + 4)],
+            chosen,
+            // `min` is a cheaper bounds check than a branch.
+            #[inline(always)]
+            |index| tile[(index as usize).min(last)],
+            #[inline(always)]
+            || {
+                ahead
+                    .next()
+                    .unwrap_or_default()
+                    .iter()
+                    .for_each(|&at| simd::prefetch(tile, at as usize))
+            },
+        );
     }
 
     /// Writes one base-256 digit of all counters, unless it is 0 in all. Says whether it did.
@@ -143,6 +134,82 @@ impl Counters {
             *target = Digits(transposed(planes));
         }
         nonzero
+    }
+}
+
+/// Adds to `planes` the columns of a block that start at the `chosen` words.
+#[inline(always)]
+pub fn add_words(
+    adder: impl Adder,
+    planes: &mut [Bits],
+    block: &BlockWords,
+    chosen: &[u16],
+    meanwhile: impl FnMut(),
+) {
+    add(
+        adder,
+        planes,
+        chosen,
+        #[inline(always)]
+        |word| Bits(*block[word.into()..].first_chunk().expect("a block has words to spare")),
+        meanwhile,
+    );
+}
+
+/// Adds the `chosen` columns to at least four `planes`, calling `meanwhile` for every sixteen.
+#[inline(always)]
+fn add<I: Copy>(
+    adder: impl Adder,
+    planes: &mut [Bits],
+    chosen: &[I],
+    column: impl Fn(I) -> Bits,
+    mut meanwhile: impl FnMut(),
+) {
+    let (low, high) = planes.split_first_chunk_mut::<4>().expect("three spare planes");
+    let [mut ones, mut twos, mut fours, mut eights] = *low;
+    macro_rules! eight {
+        ($at:expr) => {{
+            let first = ones.add_two(adder, column($at[0]), column($at[1]));
+            let second = ones.add_two(adder, column($at[2]), column($at[3]));
+            let first_four = twos.add_two(adder, first, second);
+            let first = ones.add_two(adder, column($at[4]), column($at[5]));
+            let second = ones.add_two(adder, column($at[6]), column($at[7]));
+            let second_four = twos.add_two(adder, first, second);
+            fours.add_two(adder, first_four, second_four)
+        }};
+    }
+    let (pairs, odd) = chosen.as_chunks::<STEP>().0.as_chunks::<2>();
+    for [first, second] in pairs {
+        meanwhile();
+        let (first, second) = (eight!(first), eight!(second));
+        ripple(high, eights.add_two(adder, first, second));
+    }
+    for last in odd {
+        ripple(high, eights.add_one(eight!(last)));
+    }
+    *low = [ones, twos, fours, eights];
+}
+
+/// Writes the counters of at most 16 `planes`, as far as `sums` has room.
+#[inline(always)]
+pub fn read(planes: &[Bits], sums: &mut [u16]) {
+    macro_rules! digits {
+        ($first:expr) => {{
+            let mut eight = [Bits::ZERO; 8];
+            for (at, plane) in eight.iter_mut().enumerate() {
+                *plane = *planes.get($first + at).unwrap_or(&Bits::ZERO);
+            }
+            Digits(transposed(&eight))
+        }};
+    }
+    let low = digits!(0);
+    if planes.len() <= 8 {
+        sums.iter_mut().zip(low.bytes()).for_each(|(sum, &low)| *sum = low.into());
+        return;
+    }
+    let high = digits!(8);
+    for ((sum, &low), &high) in sums.iter_mut().zip(low.bytes()).zip(high.bytes()) {
+        *sum = u16::from(high) << 8 | u16::from(low);
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::bits::{Counters, Digits, TILE};
+use super::bits::{Bits, Counters, Digits, STEP, TILE};
 use super::layout::{LANES, Layout};
 use super::plan::{DenseVisit, Plans, RowPlan};
 use super::term::{Mass, Term};
+use crate::simd::{Adder, Adding};
 use crate::{Job, Result, memory, simd};
 
 /// The sums of a panel's groups of bit columns over a slab, in base 256.
@@ -40,26 +41,7 @@ impl GroupSums {
         self.written[..size].fill(false);
         for tile in (0..self.tiles).filter(|_| size > 0) {
             let bits = layout.tile(columns.start / TILE + tile);
-            simd::vectorised(
-                #[inline(always)]
-                || {
-                    for group in &plans.groups {
-                        self.counters.clear(group.height);
-                        for run in &plans.runs[group.runs.clone()] {
-                            self.counters.add(
-                                bits,
-                                &plans.bit_columns,
-                                run.bit_columns.clone(),
-                                run.shift,
-                            );
-                        }
-                        for digit in 0..group.height.div_ceil(8) {
-                            let at = (group.first_digit + digit) * self.tiles + tile;
-                            self.written[at] = self.counters.read(digit, &mut self.digits[at]);
-                        }
-                    }
-                },
-            );
+            simd::with_adder(OneTile { sums: self, plans, bits, tile });
             job.check()?;
         }
         Ok(())
@@ -113,6 +95,32 @@ impl GroupSums {
             }
             if fresh {
                 sums.fill(0.0);
+            }
+        }
+    }
+}
+
+struct OneTile<'a> {
+    sums: &'a mut GroupSums,
+    plans: &'a Plans<'a>,
+    bits: &'a [Bits],
+    tile: usize,
+}
+
+impl Adding for OneTile<'_> {
+    #[inline(always)]
+    fn run(self, adder: impl Adder) {
+        let Self { sums: GroupSums { digits, written, tiles, counters }, plans, bits, tile } = self;
+        for group in &plans.groups {
+            counters.clear(group.height);
+            for run in &plans.runs[group.runs.clone()] {
+                let chosen = &plans.bit_columns[run.bit_columns.clone()];
+                let ahead = plans.bit_columns.get(run.bit_columns.start + 8 * STEP..);
+                counters.add(adder, bits, chosen, ahead.unwrap_or_default(), run.shift);
+            }
+            for digit in 0..group.height.div_ceil(8) {
+                let at = (group.first_digit + digit) * *tiles + tile;
+                written[at] = counters.read(digit, &mut digits[at]);
             }
         }
     }

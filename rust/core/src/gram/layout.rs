@@ -1,11 +1,13 @@
 //! The columns of a matrix, with each feature stored in the tier that suits it.
 
+use std::ops::Range;
+
 use bytemuck::Zeroable;
 
-use super::bits::{Bits, TILE};
+use super::bits::{Bits, BlockWords, LARGEST_BLOCK, TILE};
 use super::term::{Scale, Term};
 use super::tiers::{Coding, Costs, Tier};
-use crate::sparse::{Entry, Sparse};
+use crate::sparse::{Entry, Sparse, ones_apart};
 use crate::{Error, Job, Result, memory, simd};
 
 /// Dense columns are padded to a multiple of this.
@@ -23,7 +25,14 @@ pub struct Layout {
     rests: Vec<Entry>,
     /// Tile after tile, each with the same `bit_columns`.
     bits: Vec<Bits>,
-    bit_columns: usize,
+    pub bit_columns: usize,
+    /// The bit columns come in blocks of this many. Each starts with an empty one.
+    pub block: usize,
+    /// The most bit columns of a feature, and the largest count of one that has any.
+    pub most_levels: usize,
+    pub largest_in_bits: u32,
+    /// Whether the term is of whole numbers, and each string's sum with itself fits 16 bits.
+    pub is_narrow: bool,
     /// Dense columns, one after another: counts for [`Term::Min`], else `values`.
     counts: Vec<u16>,
     /// A column of what the term needs of each count, or for entropy two: masses and their logs.
@@ -44,8 +53,6 @@ pub struct Place {
     pub stored: Stored,
     pub levels: u8,
     pub has_rest: bool,
-    /// The largest count, or 255 for any from there on.
-    pub largest: u8,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
@@ -65,12 +72,13 @@ impl Place {
 
 #[derive(Clone, Copy, Zeroable)]
 struct Frequent {
+    feature: usize,
     start: usize,
     rest_start: usize,
     rest_end: usize,
 }
 
-/// How much of each store a run of features takes, or where it starts.
+/// A position in each store.
 #[derive(Clone, Copy, Default)]
 struct Extent {
     frequent: usize,
@@ -80,15 +88,19 @@ struct Extent {
 }
 
 impl Extent {
-    fn add(&mut self, tier: Tier) {
+    /// Takes room for a feature, whose bit columns lie within one block. Returns its first column.
+    fn add(&mut self, tier: Tier, block: usize) -> usize {
         self.frequent += 1;
-        match tier {
-            Tier::Bits { levels, rest } => {
-                self.bit_columns += levels as usize;
-                self.rests += rest as usize;
-            }
-            _ => self.dense_columns += 1,
-        }
+        let Tier::Bits { levels, rest } = tier else {
+            self.dense_columns += 1;
+            return self.dense_columns - 1;
+        };
+        let next_block = self.bit_columns.next_multiple_of(block);
+        let fits = self.bit_columns + levels as usize <= next_block;
+        let first = if fits { self.bit_columns } else { next_block + 1 };
+        self.bit_columns = first + levels as usize;
+        self.rests += rest as usize;
+        first
     }
 }
 
@@ -104,38 +116,55 @@ struct Share<'a> {
 }
 
 impl Layout {
+    /// Whether strings with these sums with themselves have all their sums fit 16 bits, and whether
+    /// so many postings and their rests can be found by 32.
+    pub fn could_be_narrow(own_sums: &[u64], postings: usize) -> bool {
+        postings < 1 << 31 && own_sums.iter().all(|&sum| sum <= u16::MAX.into())
+    }
+
     /// Lays out `postings`, the strings of each feature.
     pub fn new(
         postings: Sparse,
         term: Term,
         scales: Vec<Scale>,
         groupable: bool,
+        is_narrow: bool,
         job: &Job,
     ) -> Result<Self> {
         job.begin("layout", postings.entries.len() as u64);
         let (strings, runs) = (postings.width, postings.runs());
-        let costs = Costs::new(&term, strings, groupable);
+        let costs = Costs::new(&term, strings, groupable, is_narrow);
         let chosen = job.map(&runs, |run| {
-            let (mut tiers, mut size, mut hits) = (Vec::new(), Extent::default(), 0.0);
-            for feature in run.clone() {
-                let list = postings.list(feature);
-                // Whole numbers, so the total does not depend on the order of the features.
-                hits += (list.len() as f64).powi(2);
-                let tier = costs.tier(list);
-                if tier != Tier::List {
-                    tiers.push((feature, tier));
-                    size.add(tier);
-                }
-            }
-            Ok((tiers, size, hits))
+            let (mut tiers, mut hits) = (Vec::new(), 0);
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    for feature in run.clone() {
+                        let list = postings.list(feature);
+                        hits += (list.len() as u128).pow(2);
+                        let (tier, largest) = costs.tier(list);
+                        if tier != Tier::List {
+                            tiers.push((feature, tier, largest));
+                        }
+                    }
+                },
+            );
+            Ok((tiers, hits))
         })?;
-        let mut total = Extent { bit_columns: 1, ..Extent::default() };
-        let mut starts = Vec::with_capacity(runs.len());
+        let (mut total, mut most_levels, mut largest_in_bits) = (Extent::default(), 0, 0);
+        let (mut starts, block) = (Vec::with_capacity(runs.len() + 1), job.sizes().block);
         for (tiers, ..) in &chosen {
             starts.push(total);
-            tiers.iter().for_each(|&(_, tier)| total.add(tier));
+            for &(_, tier, largest) in tiers {
+                total.add(tier, block);
+                if let Tier::Bits { levels, .. } = tier {
+                    most_levels = most_levels.max(levels as usize);
+                    largest_in_bits = largest_in_bits.max(largest);
+                }
+            }
         }
-        if total.bit_columns > u32::MAX as usize {
+        starts.push(total);
+        if total.bit_columns >= u32::MAX as usize {
             return Err(Error::OutOfMemory { bytes: total.bit_columns * size_of::<Bits>() });
         }
 
@@ -148,55 +177,66 @@ impl Layout {
         let mut places = memory::zeroed(postings.len())?;
         let mut frequent = memory::zeroed(total.frequent)?;
         let mut rests = memory::zeroed(total.rests)?;
-        let mut bits = memory::zeroed(total.bit_columns * strings.div_ceil(TILE))?;
+        let all_bits = total.bit_columns * strings.div_ceil(TILE);
+        let spare = if is_narrow && all_bits > 0 { LARGEST_BLOCK + 1 } else { 0 };
+        let mut bits = memory::zeroed(all_bits + spare)?;
         let mut counts = memory::zeroed(total.dense_columns * count_size)?;
         let mut values = memory::zeroed(total.dense_columns * value_size)?;
 
-        let mut tiles: Vec<_> =
-            bits.chunks_mut(total.bit_columns).map(|tile| &mut tile[1..]).collect();
+        let mut tiles: Vec<_> = bits[..all_bits].chunks_mut(total.bit_columns.max(1)).collect();
         let mut left =
             (&mut places[..], &mut frequent[..], &mut rests[..], &mut counts[..], &mut values[..]);
-        let shares =
-            runs.iter().zip(&chosen).zip(starts).map(|((run, (_, size, _)), start)| Share {
+        let shares = runs.iter().zip(starts.windows(2)).map(|(run, ends)| {
+            let (start, end) = (ends[0], ends[1]);
+            let (bits, dense) =
+                (end.bit_columns - start.bit_columns, end.dense_columns - start.dense_columns);
+            Share {
                 start,
                 places: take(&mut left.0, run.len()),
-                frequent: take(&mut left.1, size.frequent),
-                rests: take(&mut left.2, size.rests),
-                tiles: tiles.iter_mut().map(|tile| take(tile, size.bit_columns)).collect(),
-                counts: take(&mut left.3, size.dense_columns * count_size),
-                values: take(&mut left.4, size.dense_columns * value_size),
-            });
+                frequent: take(&mut left.1, end.frequent - start.frequent),
+                rests: take(&mut left.2, end.rests - start.rests),
+                tiles: tiles.iter_mut().map(|tile| take(tile, bits)).collect(),
+                counts: take(&mut left.3, dense * count_size),
+                values: take(&mut left.4, dense * value_size),
+            }
+        });
         job.map(shares.zip(&runs).zip(&chosen), |((mut share, run), (tiers, ..))| {
             for (place, feature) in share.places.iter_mut().zip(run.clone()) {
                 let range = postings.range(feature);
-                let counts = postings.list(feature).iter().map(|entry| entry.count);
                 *place = Place {
                     address: range.start as u64,
                     len: range.len() as u32,
                     stored: Stored::List,
                     levels: 0,
                     has_rest: false,
-                    largest: counts.max().unwrap_or(0).min(255) as u8,
                 };
             }
-            let mut used = Extent::default();
-            for &(feature, tier) in tiers {
-                let (list, start, before) = (postings.list(feature), share.start, used);
-                used.add(tier);
-                let (stored, column, levels) = match tier {
+            let (start, mut next) = (share.start, share.start);
+            for &(feature, tier, _) in tiers {
+                let (list, before) = (postings.list(feature), next);
+                let column = next.add(tier, block);
+                let (stored, levels) = match tier {
                     Tier::Bits { levels, .. } => {
-                        share.write_bits(list, costs.coding, levels, before);
-                        (Stored::Bits, start.bit_columns + before.bit_columns, levels as u8)
+                        let (column, rests) =
+                            (column - start.bit_columns, before.rests - start.rests);
+                        share.write_bits(list, costs.coding, levels, column, rests);
+                        (Stored::Bits, levels as u8)
                     }
                     _ => {
-                        share.write_dense(list, &term, &scales, padded, before);
-                        (Stored::Dense, start.dense_columns + before.dense_columns, 0)
+                        share.write_dense(
+                            list,
+                            &term,
+                            &scales,
+                            padded,
+                            column - start.dense_columns,
+                        );
+                        (Stored::Dense, 0)
                     }
                 };
-                let (rest_start, rest_end) = (start.rests + before.rests, start.rests + used.rests);
-                share.frequent[before.frequent] =
-                    Frequent { start: postings.offsets[feature], rest_start, rest_end };
-                let address = ((start.frequent + before.frequent) as u64) << 32 | column as u64;
+                let (rest_start, rest_end) = (before.rests, next.rests);
+                share.frequent[before.frequent - start.frequent] =
+                    Frequent { feature, start: postings.offsets[feature], rest_start, rest_end };
+                let address = (before.frequent as u64) << 32 | column as u64;
                 let place = &mut share.places[feature - run.start];
                 *place =
                     Place { address, stored, levels, has_rest: rest_start < rest_end, ..*place };
@@ -206,7 +246,11 @@ impl Layout {
 
         let class_masses = class_masses(&term, &scales, costs.most_classes as u32, padded)?;
         Ok(Self {
-            hits: chosen.iter().map(|(.., hits)| hits).sum(),
+            hits: chosen.iter().map(|(.., hits)| hits).sum::<u128>() as f64,
+            block,
+            most_levels,
+            largest_in_bits,
+            is_narrow,
             postings,
             bit_columns: total.bit_columns,
             term,
@@ -224,18 +268,50 @@ impl Layout {
     }
 
     /// The strings of each feature, in ascending order.
-    #[allow(dead_code)]
-    pub fn postings(&self, _job: &Job) -> Result<&Sparse> {
-        Ok(&self.postings)
+    pub fn postings(&self) -> &Sparse {
+        &self.postings
     }
 
+    /// The places that are not lists, in the order of their columns.
+    pub fn frequent_places(&self) -> impl ExactSizeIterator<Item = Place> {
+        self.frequent.iter().map(|frequent| self.places[frequent.feature])
+    }
+
+    pub fn bit_bytes(&self) -> usize {
+        self.bit_columns * self.strings.div_ceil(TILE) * size_of::<Bits>()
+    }
+
+    /// Where a feature's list is in the postings.
     #[inline(always)]
-    pub fn list(&self, place: Place) -> &[Entry] {
+    pub fn span(&self, place: Place) -> Range<usize> {
         let start = match place.stored {
             Stored::List => place.address as usize,
             _ => self.frequent[(place.address >> 32) as usize].start,
         };
-        &self.postings.entries[start..][..place.len as usize]
+        start..start + place.len as usize
+    }
+
+    #[inline(always)]
+    pub fn list(&self, place: Place) -> &[Entry] {
+        &self.postings.entries[self.span(place)]
+    }
+
+    /// Where a feature's rest is, if the rests followed the postings.
+    #[inline(always)]
+    pub fn rest_span(&self, place: Place) -> Range<usize> {
+        let frequent = &self.frequent[(place.address >> 32) as usize];
+        let postings = self.postings.entries.len();
+        postings + frequent.rest_start..postings + frequent.rest_end
+    }
+
+    /// The entries from the start of a [`span`](Self::span) or a [`rest_span`](Self::rest_span) on.
+    #[inline(always)]
+    pub fn entries_from(&self, start: u32) -> &[Entry] {
+        let (start, postings) = (start as usize, &self.postings.entries);
+        match start.checked_sub(postings.len()) {
+            None => &postings[start..],
+            Some(start) => &self.rests[start..],
+        }
     }
 
     /// What the bit columns of a feature leave out.
@@ -248,6 +324,13 @@ impl Layout {
     #[inline(always)]
     pub fn tile(&self, tile: usize) -> &[Bits] {
         &self.bits[tile * self.bit_columns..][..self.bit_columns]
+    }
+
+    /// The words of a narrow layout's tile, from the start of a block on.
+    #[inline(always)]
+    pub fn block_words(&self, tile: usize, block: usize) -> &BlockWords {
+        let bits = &self.bits[tile * self.bit_columns + block * self.block..];
+        bytemuck::cast_slice(bits).first_chunk().expect("the last block has columns to spare")
     }
 
     #[inline(always)]
@@ -297,26 +380,35 @@ fn class_masses(term: &Term, scales: &[Scale], classes: u32, padded: usize) -> R
 }
 
 impl Share<'_> {
-    fn write_bits(&mut self, list: &[Entry], coding: Coding, levels: u32, used: Extent) {
+    fn write_bits(
+        &mut self,
+        list: &[Entry],
+        coding: Coding,
+        levels: u32,
+        column: usize,
+        mut rests: usize,
+    ) {
         // Each tile is written at a place of its own, more than the processor follows by itself.
         for tile in &self.tiles {
-            (0..levels as usize)
-                .for_each(|level| simd::prefetch(tile, used.bit_columns + 8 + level));
+            (0..levels as usize).for_each(|level| simd::prefetch(tile, column + 8 + level));
         }
-        let mut rests = used.rests;
-        for entry in list {
-            let string = entry.index as usize;
-            let (mut bits, rest) = coding.split(entry.count, levels);
-            let columns = &mut self.tiles[string / TILE][used.bit_columns..];
-            while bits != 0 {
-                columns[bits.trailing_zeros() as usize].set(string);
-                bits &= bits - 1;
-            }
-            if rest > 0 {
-                self.rests[rests] = Entry { index: entry.index, count: rest };
-                rests += 1;
-            }
-        }
+        ones_apart(
+            list,
+            #[inline(always)]
+            |index, count| {
+                let (mut bits, rest) =
+                    if count == 1 { (1, 0) } else { coding.split(count, levels) };
+                let columns = &mut self.tiles[index as usize / TILE][column..];
+                while bits != 0 {
+                    columns[bits.trailing_zeros() as usize].set(index as usize);
+                    bits &= bits - 1;
+                }
+                if rest > 0 {
+                    self.rests[rests] = Entry { index, count: rest };
+                    rests += 1;
+                }
+            },
+        );
     }
 
     fn write_dense(
@@ -325,9 +417,9 @@ impl Share<'_> {
         term: &Term,
         scales: &[Scale],
         padded: usize,
-        used: Extent,
+        column: usize,
     ) {
-        let first = used.dense_columns * padded;
+        let first = column * padded;
         for &Entry { index, count } in list {
             let string = index as usize;
             match term {

@@ -14,24 +14,17 @@ use super::plan::Plans;
 use crate::sink::{Sink, Tile};
 use crate::{Job, Result, memory, simd};
 
-/// The most rows in a panel, and the most columns in a slab, whose sums stay in the cache.
-const PANEL: usize = 512;
-const SLAB: usize = 1 << 14;
-/// Below this many shared features a pair, computing a cell again is quicker than copying it.
-const FEWEST_HITS_TO_MIRROR: f64 = 0.6;
 /// A panel stops growing at this many features, which bounds its plans and the time between checks.
 const PANEL_FEATURES: usize = 1 << 21;
 const PLAN_BYTES_PER_FEATURE: usize = 32;
 /// A slab narrows until the sums of a panel's groups take at most this many bytes.
 const SLAB_BYTES: usize = 16 << 20;
-/// Less work than this, in rough cycles, is not worth a second thread.
-const LEAST_WORK: usize = 1 << 19;
 /// Visits between checks for cancellation.
 const VISITS: usize = 256;
 
 pub fn fill(gram: &Gram, sink: &dyn Sink, job: &Job) -> Result<()> {
     let width = gram.width();
-    let half = computes_half(gram, sink);
+    let half = gram.computes_half(sink);
     let budget = job.working_memory() / job.threads() / 2;
     let panels = panels(gram, budget, job);
     let end = |rows: &Range<usize>| if half { rows.end } else { width };
@@ -52,28 +45,14 @@ pub fn fill(gram: &Gram, sink: &dyn Sink, job: &Job) -> Result<()> {
             plans.make(layout, all_rows, rows.clone(), gram.square.into(), job)?;
             digits += plans.digits;
         }
-        let (end, widest) = (end(&rows), (budget.min(SLAB_BYTES) / digits).clamp(TILE, SLAB));
+        let (end, widest) =
+            (end(&rows), (budget.min(SLAB_BYTES) / digits).clamp(TILE, job.sizes().slab));
         let slab = end.div_ceil(end.div_ceil(widest)).next_multiple_of(TILE);
         (0..end)
             .step_by(slab)
             .try_for_each(|first| worker.slab(rows.clone(), first..end.min(first + slab)))
     })?;
     if half { sink.complete_symmetric(job) } else { Ok(()) }
-}
-
-/// Whether to compute only the cells up to the diagonal, and let the sink mirror them.
-fn computes_half(gram: &Gram, sink: &dyn Sink) -> bool {
-    if !gram.square || !gram.symmetric || sink.wants_whole_rows() {
-        return false;
-    }
-    match (sink.selection(), gram.is_exact()) {
-        // A sum of reals depends on which string is the row, and equal columns have to tie.
-        (Some(_), exact) => exact,
-        (None, true) => {
-            gram.parts[0].0.hits > FEWEST_HITS_TO_MIRROR * (gram.width() as f64).powi(2)
-        }
-        (None, false) => true,
-    }
 }
 
 fn panels(gram: &Gram, budget: usize, job: &Job) -> Vec<Range<usize>> {
@@ -84,13 +63,8 @@ fn panels(gram: &Gram, budget: usize, job: &Job) -> Vec<Range<usize>> {
             .map(|(_, all)| all.counts.offsets[rows.end] - all.counts.offsets[rows.start])
             .sum()
     };
-    let work = features(0..height)
-        .saturating_mul(30 + gram.width() / 64)
-        .saturating_add(height.saturating_mul(gram.width()));
-    // Several panels a thread even out their loads.
-    let tasks =
-        if job.threads() == 1 { 1 } else { (work / LEAST_WORK).clamp(1, 6 * job.threads()) };
-    let most_rows = (budget / (8 * TILE)).clamp(1, PANEL).min(height.div_ceil(tasks));
+    let most_rows =
+        (budget / (8 * TILE)).clamp(1, job.sizes().panel).min(height.div_ceil(gram.tasks(job)));
     // Only rows that share several tiles gain from a tall panel.
     let useful = if gram.width() > TILE { PANEL_FEATURES } else { PANEL_FEATURES / 32 };
     let most_features = useful.min(budget / PLAN_BYTES_PER_FEATURE);

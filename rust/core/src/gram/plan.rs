@@ -268,7 +268,8 @@ impl<'a> Plans<'a> {
                 let start = self.bit_columns.len();
                 memory::reserve(&mut self.bit_columns, columns.len() + STEP)?;
                 self.bit_columns.append(columns);
-                self.bit_columns.resize(self.bit_columns.len().next_multiple_of(STEP), EMPTY);
+                self.bit_columns
+                    .resize(self.bit_columns.len().next_multiple_of(STEP), EMPTY.into());
                 memory::push(
                     &mut self.runs,
                     Run { bit_columns: start..self.bit_columns.len(), shift },

@@ -72,47 +72,57 @@ pub struct Costs {
     lane: f64,
     pub most_classes: usize,
     strings: usize,
+    /// The fewest strings that a bit column has to take out of a list.
+    enough: usize,
+}
+
+fn bit_column(strings: usize) -> f64 {
+    strings.div_ceil(TILE) as f64 * BIT_COLUMN + PLANNING
 }
 
 impl Costs {
     /// `groupable` says whether many features have the same weight, without which bits are useless.
-    pub fn new(term: &Term, strings: usize, groupable: bool) -> Self {
+    /// `narrow` says that sums will be made in 16 bits.
+    pub fn new(term: &Term, strings: usize, groupable: bool, narrow: bool) -> Self {
         let (hit, lane, group, most_classes) = match term {
             Term::Min => (1.5, 0.09, 0.3, 0),
+            Term::Product if narrow => (1.5, f64::INFINITY, 0.3, 0),
             Term::Product => (1.7, 0.3, 0.3, 0),
             Term::Separable { .. } => (2.0, 0.3, 0.5, 2),
             Term::Entropy(_) if term.is_scaled() => (10.0, 2.5, 2.5, 2),
             Term::Entropy(_) => (10.0, 2.5, 0.5, 3),
         };
         let group = if groupable { group } else { f64::INFINITY };
-        Self { coding: Coding::of(term), hit, group, lane, most_classes, strings }
+        let enough = FEWEST_STRINGS.max((bit_column(strings) / f64::min(hit, 2.0)) as usize);
+        let enough =
+            std::env::var("ENOUGH").map_or(enough, |v| enough * v.parse::<usize>().unwrap() / 100);
+        Self { coding: Coding::of(term), hit, group, lane, most_classes, strings, enough }
     }
 
-    /// The cheapest tier, supposing that the rows are like the columns.
-    pub fn tier(&self, list: &[Entry]) -> Tier {
-        let column = self.strings.div_ceil(TILE) as f64 * BIT_COLUMN + PLANNING;
-        // A level pays when it takes this many strings out of a list.
-        let enough = FEWEST_STRINGS.max((column / self.hit.min(2.0)) as usize);
-        if list.len() < enough {
-            return Tier::List;
+    /// The cheapest tier, supposing that the rows are like the columns, and the largest count.
+    #[inline(always)]
+    pub fn tier(&self, list: &[Entry]) -> (Tier, u32) {
+        if list.len() < self.enough {
+            return (Tier::List, 0);
         }
-        let mut histogram = [0usize; MOST_LEVELS + 2];
-        let mut largest = 0;
-        for entry in list {
-            largest = largest.max(entry.count);
-            let bin = match self.coding {
-                Coding::Binary => entry.count.ilog2() as usize + 1,
-                _ => (entry.count as usize).min(MOST_LEVELS + 1),
-            };
-            histogram[bin] += 1;
-        }
+        let column = bit_column(self.strings);
+        let largest = list.iter().fold(0, |largest, entry| entry.count.max(largest));
         let most_levels =
             if self.coding == Coding::Classes { self.most_classes } else { MOST_LEVELS };
         let (mut levels, mut rest, mut reached) = (0, list.len(), 0);
-        while levels < most_levels && rest >= enough {
+        while levels < most_levels && rest >= self.enough {
             levels += 1;
             reached += rest;
-            rest -= histogram[levels];
+            let most = match self.coding {
+                Coding::Binary => ((1u64 << levels) - 1) as u32,
+                _ => levels as u32,
+            };
+            rest = match most < largest {
+                true => {
+                    list.iter().map(|entry| u32::from(entry.count > most)).sum::<u32>() as usize
+                }
+                false => 0,
+            };
         }
 
         let walk = |rows: usize, hits: usize| rows as f64 * (hits as f64 * self.hit + VISIT);
@@ -130,12 +140,13 @@ impl Costs {
             true => all as f64 * (self.strings as f64 * self.lane + VISIT),
             false => f64::INFINITY,
         };
-        if by_bits.min(by_dense) >= walk(all, all) {
+        let tier = if by_bits.min(by_dense) >= walk(all, all) {
             Tier::List
         } else if by_bits <= by_dense {
             Tier::Bits { levels: levels as u32, rest: rest as u32 }
         } else {
             Tier::Dense
-        }
+        };
+        (tier, largest)
     }
 }

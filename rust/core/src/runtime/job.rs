@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result, memory};
+use crate::{Error, Result, Sizes, memory};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const THREAD_STACK: usize = 2 << 20;
@@ -32,6 +32,7 @@ type Watcher = Box<dyn Fn(Progress) -> bool + Send + Sync>;
 pub struct Job {
     threads: usize,
     working_memory: usize,
+    sizes: Sizes,
     watcher: Option<Watcher>,
     owner: ThreadId,
     pool: OnceLock<Option<ThreadPool>>,
@@ -57,6 +58,7 @@ impl Job {
         Self {
             threads: threads.max(1),
             working_memory,
+            sizes: Sizes::default(),
             watcher: None,
             owner: thread::current().id(),
             pool: OnceLock::new(),
@@ -79,6 +81,14 @@ impl Job {
     /// Calls the watcher at every check on this thread, so that a test can stop any phase.
     pub fn polling_always(self) -> Self {
         Self { poll_interval: Duration::ZERO, ..self }
+    }
+
+    pub fn with_sizes(self, sizes: Sizes) -> Self {
+        Self { sizes, ..self }
+    }
+
+    pub fn sizes(&self) -> &Sizes {
+        &self.sizes
     }
 
     pub fn threads(&self) -> usize {

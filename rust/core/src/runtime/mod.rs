@@ -4,3 +4,16 @@ mod container;
 pub mod error;
 pub mod job;
 pub mod memory;
+pub mod sizes;
+
+/// What `cell` holds, made now if need be. Threads that race all make it: one that waited for
+/// another could neither be cancelled nor survive a fork.
+pub(crate) fn once<T>(
+    cell: &std::sync::OnceLock<T>,
+    make: impl FnOnce() -> crate::Result<T>,
+) -> crate::Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

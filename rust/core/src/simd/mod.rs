@@ -6,10 +6,14 @@
 
 #![allow(unsafe_code)]
 
+mod adders;
 pub(crate) mod lanes;
 mod suffixes;
+mod transpose;
 
+pub(crate) use adders::{Adder, Adding, with_adder};
 pub(crate) use suffixes::{Line, SharedLines, count_below};
+pub(crate) use transpose::transposed;
 
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -55,7 +59,8 @@ fn supported() -> Level {
         if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
             // VBMI2 leaves out the early Xeons that slow their clock for wide vectors.
             let wide = has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
-            return if wide && has!("avx512vbmi2") { Level::Avx512 } else { Level::Avx2 };
+            let recent = has!("avx512vbmi2") && has!("avx512vpopcntdq");
+            return if wide && recent { Level::Avx512 } else { Level::Avx2 };
         }
     }
     Level::Portable
@@ -72,7 +77,8 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
         fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
-        #[target_feature(enable = "avx512bw,avx512dq,avx512vl,avx512vbmi2,bmi1,bmi2,popcnt")]
+        #[target_feature(enable = "avx512bw,avx512dq,avx512vl,avx512vbmi2,avx512vpopcntdq")]
+        #[target_feature(enable = "bmi1,bmi2,popcnt")]
         fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
@@ -95,6 +101,18 @@ pub fn prefetch<T>(slice: &[T], index: usize) {
     // SAFETY: a prefetch never faults, whatever the address, and every x86-64 has it.
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
+}
+
+/// Like [`prefetch`], for what is wanted only after a while: it stays out of the first-level cache.
+#[inline(always)]
+pub fn prefetch_far<T>(slice: &[T], index: usize) {
+    let address = slice.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: as in `prefetch`.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
     }
     let _ = address;
 }

@@ -1,10 +1,10 @@
 use std::sync::Mutex;
 
-use super::{BAND, Sink, Tile, bands, mirror};
+use super::{BAND, Sink, Sums, Tile, bands, mirror};
 use crate::{Job, Result, memory, simd};
 
 /// An element type of results.
-pub trait Float: bytemuck::Pod + Send + Sync {
+pub trait Float: bytemuck::Pod + From<u16> + Send + Sync {
     fn round(value: f64) -> Self;
 }
 
@@ -57,6 +57,16 @@ impl<T: Float> Sink for Dense<'_, T> {
                 },
             );
         }
+        Ok(())
+    }
+
+    fn put_sums(&self, sums: &Sums) -> Result<()> {
+        let mut cells = self.bands[sums.row / BAND].lock().unwrap();
+        let cells = &mut cells[sums.row % BAND * self.width + sums.first..];
+        simd::vectorised(
+            #[inline(always)]
+            || sums.write(cells),
+        );
         Ok(())
     }
 

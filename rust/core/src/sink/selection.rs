@@ -38,6 +38,19 @@ struct Band {
     kept: Vec<Vec<Candidate>>,
 }
 
+/// The best cells of one row so far, for a producer that has the row to itself.
+pub(crate) struct Shortlist {
+    bar: f64,
+    kept: Vec<Candidate>,
+}
+
+impl Shortlist {
+    /// No value of a kernel below this can still be kept.
+    pub fn bar(&self) -> f64 {
+        self.bar
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Candidate {
     score: f64,
@@ -60,15 +73,48 @@ impl Selection {
         let sign = if largest { 1.0 } else { -1.0 };
         memory::ensure_room(rows * size_of::<Vec<Candidate>>())?;
         let mut selection = Self { keep, sign, skip_diagonal, single_precision, bands: Vec::new() };
-        let bar = match keep {
-            Keep::Best(_) => f64::NEG_INFINITY,
-            Keep::Within(threshold) => selection.bar_for(selection.score(threshold)),
-        };
+        let bar = selection.shortlist().bar;
         let band = |(_, rows): (_, std::ops::Range<usize>)| {
             Mutex::new(Band { bars: [bar; BAND], kept: vec![Vec::new(); rows.len()] })
         };
         selection.bands = bands(&(0..rows)).map(band).collect();
         Ok(selection)
+    }
+
+    pub(crate) fn shortlist(&self) -> Shortlist {
+        let bar = match self.keep {
+            Keep::Best(_) => f64::NEG_INFINITY,
+            Keep::Within(threshold) => self.bar_for(self.score(threshold)),
+        };
+        Shortlist { bar, kept: Vec::new() }
+    }
+
+    pub(crate) fn reset(&self, list: &mut Shortlist) {
+        list.bar = self.shortlist().bar;
+        list.kept.clear();
+    }
+
+    #[inline(always)]
+    pub(crate) fn consider(
+        &self,
+        list: &mut Shortlist,
+        row: usize,
+        column: usize,
+        value: f64,
+    ) -> Result<()> {
+        match value * self.sign >= list.bar {
+            true => self.offer_to(&mut list.bar, &mut list.kept, row, column, value),
+            false => Ok(()),
+        }
+    }
+
+    /// Takes all that `row` will get.
+    pub(crate) fn put_shortlist(&self, row: usize, list: &Shortlist) -> Result<()> {
+        if !list.kept.is_empty() {
+            let kept = memory::collect(list.kept.iter().copied())?;
+            self.bands[row / BAND].lock().unwrap().kept[row % BAND] = kept;
+        }
+        Ok(())
     }
 
     pub fn keep(&self) -> Keep {
@@ -96,11 +142,21 @@ impl Selection {
     }
 
     fn offer(&self, band: &mut Band, row: usize, column: usize, value: f64) -> Result<()> {
+        self.offer_to(&mut band.bars[row % BAND], &mut band.kept[row % BAND], row, column, value)
+    }
+
+    fn offer_to(
+        &self,
+        bar: &mut f64,
+        kept: &mut Vec<Candidate>,
+        row: usize,
+        column: usize,
+        value: f64,
+    ) -> Result<()> {
         if self.skip_diagonal && row == column {
             return Ok(());
         }
         let candidate = Candidate { score: self.score(value), column: column as u32 };
-        let kept = &mut band.kept[row % BAND];
         match self.keep {
             Keep::Within(threshold) if candidate.score < self.score(threshold) => {}
             Keep::Within(_) => memory::push(kept, candidate)?,
@@ -117,7 +173,7 @@ impl Selection {
                 } else if best_first(&candidate, &kept[0]).is_lt() {
                     replace_worst(kept, candidate);
                 }
-                band.bars[row % BAND] = self.bar_for(kept[0].score);
+                *bar = self.bar_for(kept[0].score);
             }
         }
         Ok(())

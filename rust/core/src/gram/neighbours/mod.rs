@@ -3,17 +3,20 @@
 //! A row scatters its lists into sums, and walks them again to collect the sums and zero them. All
 //! other cells have one value, the worst, so only the first few of them could be kept.
 
-mod short;
+mod prefixes;
 
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::lists::add_lists;
 use super::plan::ListVisit;
 use super::{Gram, Term};
-use crate::sink::{Keep, Selection, Sink, Tile};
+use crate::runtime::once;
+use crate::sink::{Keep, Scaling, Selection, Sink, Tile};
 use crate::sparse::Entry;
 use crate::{Job, Result, memory, simd, split_evenly};
-use short::ShortRows;
+use prefixes::Prefixes;
 
 /// What is known of cells before they are computed.
 pub trait Prune: Sync {
@@ -28,8 +31,9 @@ pub trait Prune: Sync {
 
 /// Above this many shared features a pair, computing every cell is quicker.
 const MOST_HITS_A_PAIR: f64 = 0.12;
-/// The sums of this many columns stay in the second-level cache.
-const SLAB: usize = 1 << 14;
+/// Pruning is tried for strings with at most this many features on average, or for this high a bar.
+const MOST_PRUNED_FEATURES: usize = 64;
+const LEAST_PRUNED_THRESHOLD: f64 = 0.5;
 /// Candidates wait for the sink in batches of this many, and each batch raises the bar.
 const BATCH: usize = 8;
 
@@ -38,10 +42,55 @@ pub fn is_suited(gram: &Gram) -> bool {
     hits < MOST_HITS_A_PAIR * (gram.width() as f64).powi(2)
 }
 
+/// The index for pruning, which is built once enough rows have asked for their neighbours.
+#[derive(Default)]
+pub struct Pruner {
+    asked: AtomicUsize,
+    prefixes: OnceLock<Prefixes>,
+}
+
+impl Pruner {
+    /// Selects from a matrix of narrow sums, if pruning is the quickest way. Says whether it did.
+    pub fn select(
+        &self,
+        gram: &Gram,
+        scaling: Scaling,
+        selection: &Selection,
+        job: &Job,
+    ) -> Result<bool> {
+        let (layout, width, least) = (gram.parts[0].0, gram.width(), job.sizes().least_pruned);
+        let (Some(term), Some((_, norms))) = (layout.term.integer(), scaling.inverse_norms) else {
+            return Ok(false);
+        };
+        let short = layout.postings().entries.len() <= MOST_PRUNED_FEATURES * width || least == 0;
+        let promising = match selection.keep() {
+            Keep::Best(_) => short,
+            Keep::Within(least) => least >= LEAST_PRUNED_THRESHOLD || short && least > 1e-30,
+        };
+        if !promising
+            || !(least..1 << 30).contains(&width)
+            || self.asked.fetch_add(gram.height(), Relaxed) + gram.height() < least
+        {
+            return Ok(false);
+        }
+        // Rough cycles for a row, by its lists alone or with every cell.
+        let (hits, features) =
+            (layout.hits / width as f64, layout.postings().entries.len() / width);
+        let by_cells = width as f64 * (0.5 + features as f64 / 256.0);
+        let budget = if least == 0 { f64::INFINITY } else { by_cells.min(5.0 * hits) };
+        // Indexing a feature takes about as long as this.
+        if self.prefixes.get().is_none() && budget < 200.0 * features as f64 {
+            return Ok(false);
+        }
+        let prefixes = once(&self.prefixes, || Prefixes::new(layout.postings(), term, norms, job))?;
+        prefixes.select(gram, scaling, selection, budget, job)
+    }
+}
+
 pub fn select(gram: &Gram, selection: &Selection, job: &Job) -> Result<()> {
     job.begin("pairs", gram.height() as u64);
     let runs = split_evenly(&gram.parts[0].1.counts.offsets, usize::MAX, 1 << 11);
-    let slab = SLAB.min(gram.width());
+    let slab = job.sizes().slab.min(gram.width());
     job.map_with(
         runs,
         || None,
@@ -52,7 +101,6 @@ pub fn select(gram: &Gram, selection: &Selection, job: &Job) -> Result<()> {
                     gram,
                     selection,
                     job,
-                    short_rows: ShortRows::new(gram, selection)?,
                     sums: gram.parts.iter().map(|_| memory::zeroed(slab)).collect::<Result<_>>()?,
                     visits: gram.parts.iter().map(|_| Vec::new()).collect(),
                     walked: Vec::new(),
@@ -70,7 +118,6 @@ struct Worker<'a> {
     gram: &'a Gram<'a>,
     selection: &'a Selection,
     job: &'a Job,
-    short_rows: Option<ShortRows<'a>>,
     /// One slab for each part, all zero between slabs.
     sums: Vec<Vec<f64>>,
     visits: Vec<Vec<ListVisit<'a>>>,
@@ -101,13 +148,9 @@ impl Worker<'_> {
             (Some(worst), Keep::Within(_)) if !self.selection.could_keep(row, worst) => 0,
             _ => gram.width(),
         };
-        if let Some(short_rows) = &mut self.short_rows
-            && short_rows.select(row, &self.visits[0], forced.min(gram.width()))?
-        {
-            return self.job.check();
-        }
-        for first in (0..gram.width()).step_by(SLAB) {
-            let columns = first..gram.width().min(first + SLAB);
+        let slab = self.job.sizes().slab;
+        for first in (0..gram.width()).step_by(slab) {
+            let columns = first..gram.width().min(first + slab);
             self.scatter(row, &columns)?;
             if first < forced {
                 self.put_run(row, first..forced.min(columns.end))?;

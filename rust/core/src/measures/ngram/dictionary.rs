@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::postings::Bucketed;
 use super::profile::{Part, Profile};
 use super::{Definition, NgramMeasure};
 use crate::features::count::{Tally, Vocabulary, assemble, count, count_known};
@@ -19,6 +20,7 @@ const MOST_HASHED_ORDERS: usize = 10;
 
 pub enum Dictionary {
     Hashed(Arc<Lexicon>),
+    Bucketed(Box<Bucketed>),
     Tree(Alphabet, Box<Substrings>),
 }
 
@@ -28,7 +30,7 @@ pub struct Lexicon {
     pub alphabet: Alphabet,
     pub vocabularies: Vec<Vocabulary>,
     /// For each part: one for all orders of a count kernel, else one for each order.
-    weights: Vec<Arc<Weights>>,
+    pub weights: Vec<Arc<Weights>>,
 }
 
 /// The orders for a suffix tree, if that is the way to count them.
@@ -85,13 +87,12 @@ impl Dictionary {
         job: &Job,
     ) -> Result<Profile> {
         let parts = match self {
-            Self::Hashed(lexicon) => {
-                let known = text.recoded(alphabet, &lexicon.alphabet, strings, job)?;
-                job.begin("counting", (lexicon.vocabularies.len() * text.total()) as u64);
-                let orders = (measure.orders.low..=measure.orders.high).zip(&lexicon.vocabularies);
-                let tallies = orders.map(|(n, vocabulary)| count_known(&known, n, vocabulary, job));
-                let weights = |part: usize, _: &Sparse| Ok(Arc::clone(&lexicon.weights[part]));
-                parts(measure, text, tallies.collect::<Result<_>>()?, weights, job)?
+            Self::Hashed(lexicon) => lexicon.read(measure, text, alphabet, strings, job)?,
+            Self::Bucketed(bucketed) => {
+                let (lexicon, features) = bucketed.lookup(job)?;
+                let mut parts = lexicon.read(measure, text, alphabet, strings, job)?;
+                parts[0].counts.renumber(features, job)?;
+                parts
             }
             Self::Tree(own, tree) => {
                 let rows = tree.read(
@@ -151,6 +152,22 @@ impl Lexicon {
         let parts = parts(measure, text, tallies, weights, job)?;
         let weights = parts.iter().map(|part| Arc::clone(&part.weights)).collect();
         Ok((Self { alphabet, vocabularies, weights }, Profile::new(&measure.recipe, parts, job)?))
+    }
+
+    fn read(
+        &self,
+        measure: &NgramMeasure,
+        text: &Text,
+        alphabet: &Alphabet,
+        strings: &Strings,
+        job: &Job,
+    ) -> Result<Vec<Part>> {
+        let known = text.recoded(alphabet, &self.alphabet, strings, job)?;
+        job.begin("counting", (self.vocabularies.len() * text.total()) as u64);
+        let orders = (measure.orders.low..=measure.orders.high).zip(&self.vocabularies);
+        let tallies = orders.map(|(n, vocabulary)| count_known(&known, n, vocabulary, job));
+        let weights = |part: usize, _: &Sparse| Ok(Arc::clone(&self.weights[part]));
+        parts(measure, text, tallies.collect::<Result<_>>()?, weights, job)
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {

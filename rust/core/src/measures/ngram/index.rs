@@ -1,13 +1,16 @@
 //! The fitted columns of an n-gram measure.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::dictionary::Dictionary;
+use super::postings::Bucketed;
 use super::profile::{Part, Profile};
 use super::recipe::Sides;
 use super::{Definition, NgramMeasure, cosine, inverse_norm};
-use crate::gram::{Finish, Gram, Layout, Prune};
-use crate::sink::Sink;
+use crate::gram::{Finish, Gram, IntegerTerm, Layout, Prune, Pruner, Weights};
+use crate::sink::{Scaling, Sink};
+use crate::sparse::Sparse;
 use crate::{Index, Job, Result, Strings, memory, simd};
 
 pub struct NgramIndex {
@@ -22,6 +25,7 @@ pub struct Columns {
     layouts: Vec<Layout>,
     sides: Vec<Sides>,
     pub inverse_norms: Vec<f64>,
+    pruner: Pruner,
 }
 
 fn inverse_norms(measure: &NgramMeasure, profile: &Profile) -> Result<Vec<f64>> {
@@ -31,23 +35,77 @@ fn inverse_norms(measure: &NgramMeasure, profile: &Profile) -> Result<Vec<f64>> 
 
 impl NgramIndex {
     pub fn new(measure: NgramMeasure, columns: &Strings, job: &Job) -> Result<Self> {
-        let (dictionary, profile) = measure.columns(columns, job)?;
+        let (text, alphabet) = measure.text(columns, job)?;
+        measure.warn_of_columns(&text, columns, job);
+        if let Some((bucketed, term, postings)) = Bucketed::count(&measure, &text, &alphabet, job)?
+        {
+            drop(text);
+            let columns = Columns::of_postings(measure, term, postings, job)?;
+            return Ok(Self { dictionary: Dictionary::Bucketed(Box::new(bucketed)), columns });
+        }
+        let (dictionary, profile) = measure.columns_of(&text, alphabet, columns, job)?;
+        drop(text);
         Ok(Self { dictionary, columns: Columns::new(measure, profile, job)? })
     }
 }
 
 impl Columns {
     pub fn new(measure: NgramMeasure, profile: Profile, job: &Job) -> Result<Self> {
+        let Part { counts, weights, reaches, .. } = &profile.parts[0];
+        let is_narrow = match (measure.recipe.term.integer(), &**weights) {
+            (Some(term), Weights::One) if measure.recipe.definition.is_count_kernel() && reaches.is_none() => {
+                let own = |s| counts.list(s).iter().map(|e| term.of(e.count, e.count)).sum();
+                Layout::could_be_narrow(&counts.map(job, own)?, counts.entries.len())
+            }
+            _ => false,
+        };
+        let postings = profile.parts.iter().map(|part| part.counts.transposed(job));
+        let postings = postings.collect::<Result<_>>()?;
+        Self::laid_out(measure, profile, postings, is_narrow, job)
+    }
+
+    fn of_postings(
+        measure: NgramMeasure,
+        term: IntegerTerm,
+        postings: Sparse,
+        job: &Job,
+    ) -> Result<Self> {
+        let own_sums = postings.sums_by_index(job, |count| term.of(count, count))?;
+        let is_narrow = Layout::could_be_narrow(&own_sums, postings.entries.len());
+        let counts =
+            if is_narrow { Sparse::empty(postings.width)? } else { postings.transposed(job)? };
+        let part =
+            Part::new(&measure, measure.orders.low, counts, Arc::new(Weights::One), None, job)?;
+        let own_values = memory::collect(own_sums.iter().map(|&sum| part.weight * sum as f64))?;
+        Self::laid_out(
+            measure,
+            Profile { parts: vec![part], own_values },
+            vec![postings],
+            is_narrow,
+            job,
+        )
+    }
+
+    fn laid_out(
+        measure: NgramMeasure,
+        mut profile: Profile,
+        postings: Vec<Sparse>,
+        is_narrow: bool,
+        job: &Job,
+    ) -> Result<Self> {
         let groupable = !matches!(measure.recipe.definition, Definition::Fisher { .. });
         let (mut layouts, mut sides) = (Vec::new(), Vec::new());
-        for part in &profile.parts {
+        for (part, postings) in profile.parts.iter_mut().zip(postings) {
+            if is_narrow {
+                part.counts = Sparse::empty(postings.width)?;
+            }
             let (term, scales) =
                 (measure.recipe.term.clone(), memory::collect(part.scales.iter().copied())?);
-            layouts.push(Layout::new(part.counts.transposed(job)?, term, scales, groupable, job)?);
+            layouts.push(Layout::new(postings, term, scales, groupable, is_narrow, job)?);
             sides.push(Sides::new(part.sides.iter().map(|&(_, column)| column))?);
         }
         let inverse_norms = inverse_norms(&measure, &profile)?;
-        Ok(Self { measure, profile, layouts, sides, inverse_norms })
+        Ok(Self { measure, profile, layouts, sides, inverse_norms, pruner: Pruner::default() })
     }
 
     /// Without `rows`, the columns are the rows.
@@ -61,7 +119,9 @@ impl Columns {
         let symmetric = definition.is_symmetric();
         let complete = rows.parts.iter().all(|part| part.reaches.is_none());
         let prune = (definition.prior().is_none() && complete).then_some(&finish as &dyn Prune);
-        Gram { parts: parts.collect(), finish: &finish, square, symmetric, prune }.fill(sink, job)
+        let pruner = &self.pruner;
+        Gram { parts: parts.collect(), finish: &finish, square, symmetric, prune, pruner }
+            .fill(sink, job)
     }
 }
 
@@ -81,6 +141,7 @@ impl Index for NgramIndex {
     fn prepare(&self, job: &Job) -> Result<()> {
         match &self.dictionary {
             Dictionary::Tree(_, tree) => tree.prepare(job),
+            Dictionary::Bucketed(bucketed) => bucketed.lookup(job).map(drop),
             Dictionary::Hashed(_) => Ok(()),
         }
     }
@@ -122,6 +183,17 @@ impl Finish for Finisher<'_> {
                 || cells.for_each(|(value, &other)| *value = cosine(*value, own, other)),
             );
         }
+    }
+
+    fn scaling(&self) -> Option<Scaling<'_>> {
+        let measure = &self.index.measure;
+        let norms = (&self.inverse_norms[..], &self.index.inverse_norms[..]);
+        let scaling = Scaling {
+            weight: self.rows.parts[0].weight,
+            inverse_norms: measure.normalize.then_some(norms),
+        };
+        let is_plain = self.rows.parts[0].reaches.is_none();
+        (measure.recipe.definition.is_count_kernel() && is_plain).then_some(scaling)
     }
 
     fn diagonal(&self, row: usize) -> f64 {

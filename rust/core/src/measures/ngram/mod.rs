@@ -7,6 +7,7 @@ mod feature_map;
 mod formulas;
 mod histograms;
 mod index;
+mod postings;
 mod profile;
 mod pruning;
 mod recipe;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 use crate::features::substrings::Lengths;
 use crate::features::text::Text;
+use crate::sink::cosine;
 use crate::symbols::{Alphabet, Corpus, Unit};
 use crate::{Error, Index, Job, Kind, Measure, Result, Strings};
 use dictionary::{Dictionary, Lexicon};
@@ -85,13 +87,23 @@ impl NgramMeasure {
     fn columns(&self, strings: &Strings, job: &Job) -> Result<(Dictionary, Profile)> {
         let (text, alphabet) = self.text(strings, job)?;
         self.warn_of_columns(&text, strings, job);
+        self.columns_of(&text, alphabet, strings, job)
+    }
+
+    fn columns_of(
+        &self,
+        text: &Text,
+        alphabet: Alphabet,
+        strings: &Strings,
+        job: &Job,
+    ) -> Result<(Dictionary, Profile)> {
         match &self.learned {
             Some(lexicon) => {
                 let dictionary = Dictionary::Hashed(Arc::clone(lexicon));
-                let profile = dictionary.read(self, &text, &alphabet, strings, job)?;
+                let profile = dictionary.read(self, text, &alphabet, strings, job)?;
                 Ok((dictionary, profile))
             }
-            None => Dictionary::learn(self, &text, alphabet, job),
+            None => Dictionary::learn(self, text, alphabet, job),
         }
     }
 
@@ -149,13 +161,6 @@ impl NgramMeasure {
 /// `1 / √value`, or 0 for a string with nothing to compare.
 fn inverse_norm(own_value: f64) -> f64 {
     if own_value > 0.0 { 1.0 / own_value.sqrt() } else { 0.0 }
-}
-
-/// Makes equal strings exactly 1 and keeps others from passing it, which rounding alone would not.
-#[inline(always)]
-fn cosine(value: f64, row_inverse_norm: f64, column_inverse_norm: f64) -> f64 {
-    let cosine = value * (row_inverse_norm * column_inverse_norm);
-    if cosine >= 1.0 - 4.0 * f64::EPSILON { 1.0 } else { cosine }
 }
 
 impl Measure for NgramMeasure {

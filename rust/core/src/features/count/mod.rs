@@ -4,6 +4,8 @@
 //! Rosenberg, 1972): the key of a window is the pair of ids of two shorter windows that cover it.
 //! Each run of strings numbers its keys in a table of its own, and the tables are merged afterwards.
 
+pub mod buckets;
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};

@@ -1,0 +1,361 @@
+//! The postings of many short strings, without a table of all n-grams or a transposition.
+//!
+//! One radix pass puts each window into a bucket by its first symbols. All n-grams that begin alike
+//! are then together, so a bucket is counted within the cache, for every order of a range in turn,
+//! and comes out as the strings of each n-gram.
+
+use std::ops::{Range, RangeInclusive};
+use std::sync::Mutex;
+
+use bytemuck::Zeroable;
+
+use super::Vocabulary;
+use crate::features::table::{BATCH, Numbering};
+use crate::features::text::Text;
+use crate::sparse::{Entry, GRAIN, Sparse};
+use crate::symbols::offsets_of;
+use crate::{Job, Result, memory, simd, split_evenly};
+
+/// The bits of a [`Window`]'s tag that say how many of a pass's orders it is too short for.
+const LACKING: u32 = 4;
+const MOST_BUCKETS: usize = 1 << 11;
+/// Prefixes of fewer bits would fill too few buckets, so such orders get a pass each.
+const LEAST_PREFIX: usize = 12;
+/// Longer strings repeat their n-grams, and are quicker to count one by one.
+const LONGEST_MEAN: usize = 1 << 12;
+
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C, packed(4))]
+struct Window {
+    /// The symbols of the highest order, padded with zeros.
+    key: u64,
+    /// The string, and then [`LACKING`].
+    tag: u32,
+}
+
+/// The n-grams of one order in one bucket, which are the features from `first` on.
+struct Batch {
+    n: usize,
+    first: usize,
+    keys: Vec<u64>,
+}
+
+/// Which n-gram each feature is.
+pub struct Keys {
+    orders: RangeInclusive<usize>,
+    bits_per_symbol: u32,
+    batches: Vec<Batch>,
+}
+
+pub fn is_suited(text: &Text, orders: &RangeInclusive<usize>, job: &Job) -> bool {
+    orders.end().saturating_mul(text.bits_per_symbol() as usize) <= 64
+        && orders.clone().count() <= 1 << LACKING
+        && text.len() < 1 << (32 - LACKING)
+        && text.total() >= job.sizes().least_partitioned
+        && text.total() <= text.len() * LONGEST_MEAN
+        && text.total() * orders.clone().count() < u32::MAX as usize
+}
+
+/// The strings of each n-gram, with counts up to `cap`. The order of the n-grams is arbitrary, and
+/// differs from call to call.
+pub fn postings(
+    text: &Text,
+    orders: RangeInclusive<usize>,
+    cap: u32,
+    job: &Job,
+) -> Result<(Keys, Sparse)> {
+    let bits = text.bits_per_symbol();
+    let most = orders.clone().count() * text.total();
+    job.begin("counting", most as u64);
+    // Only the pages that get entries are ever mapped.
+    let mut entries = memory::zeroed(most)?;
+    let (room, mut counted) = (Mutex::new((0, &mut entries[..])), Vec::new());
+    let mut low = *orders.start();
+    while low <= *orders.end() {
+        let alone = text.canonical || low * (bits as usize) < LEAST_PREFIX;
+        let pass = Pass::new(text, low, if alone { low } else { *orders.end() }, job);
+        let (windows, runs) = pass.partition(job)?;
+        let mut buckets: Vec<usize> = (0..pass.buckets).collect();
+        let span = |run: &(usize, Vec<u32>), bucket: usize| {
+            run.0 + run.1[bucket] as usize..run.0 + run.1[bucket + 1] as usize
+        };
+        let size = |&bucket: &usize| runs.iter().map(|run| span(run, bucket).len()).sum::<usize>();
+        buckets.sort_by_cached_key(|bucket| !size(bucket));
+        let found = job.map_with(buckets, Counter::default, |counter, bucket| {
+            counter.windows.clear();
+            memory::reserve(&mut counter.windows, size(&bucket))?;
+            for (position, run) in runs.iter().enumerate() {
+                if let Some(ahead) = runs.get(position + 2) {
+                    let lines = span(ahead, bucket).step_by(5).take(16);
+                    lines.for_each(|at| simd::prefetch(&windows, at));
+                }
+                counter.windows.extend_from_slice(&windows[span(run, bucket)]);
+            }
+            let count = |n| counter.count(&pass, n, cap, &room, job);
+            (pass.low..=pass.high).map(count).collect::<Result<Vec<_>>>()
+        })?;
+        counted.extend(found.into_iter().flatten());
+        low = pass.high + 1;
+    }
+    let used = room.into_inner().unwrap().0;
+    entries.truncate(used);
+
+    counted.retain(|counted| !counted.keys.is_empty());
+    counted.sort_unstable_by_key(|counted| counted.start);
+    let sizes = counted.iter().map(|counted| counted.keys.len());
+    let firsts = offsets_of(sizes.clone())?;
+    let mut offsets = memory::zeroed(firsts[counted.len()] + 1)?;
+    let targets = memory::carve(&mut offsets[1..], sizes);
+    let batches = job.map(counted.into_iter().zip(targets).zip(firsts), |((c, ends), first)| {
+        ends.iter_mut().zip(c.ends).for_each(|(end, own)| *end = c.start + own as usize);
+        Ok(Batch { n: c.n, first, keys: c.keys })
+    })?;
+    let keys = Keys { orders, bits_per_symbol: bits, batches };
+    Ok((keys, Sparse { offsets, entries, width: text.len() }))
+}
+
+struct Pass<'a> {
+    text: &'a Text,
+    low: usize,
+    high: usize,
+    bits: u32,
+    buckets: usize,
+}
+
+/// Where a run of strings starts among the windows, and where each bucket starts within it.
+type Run = (usize, Vec<u32>);
+
+impl<'a> Pass<'a> {
+    fn new(text: &'a Text, low: usize, high: usize, job: &Job) -> Self {
+        let buckets = (text.total() / job.sizes().bucket).next_power_of_two().min(MOST_BUCKETS);
+        Self { text, low, high, bits: text.bits_per_symbol(), buckets }
+    }
+
+    fn partition(&self, job: &Job) -> Result<(Vec<Window>, Vec<Run>)> {
+        let offsets = &self.text.offsets;
+        let runs = split_evenly(offsets, 1 << 10, (2 * job.sizes().bucket).max(16 * self.buckets));
+        let mut windows = memory::zeroed::<Window>(self.text.total())?;
+        let sizes = runs.iter().map(|run| offsets[run.end] - offsets[run.start]);
+        let tasks = runs.iter().zip(memory::carve(&mut windows, sizes));
+        let runs = job.map_with(tasks, Vec::new, |buckets: &mut Vec<u16>, (run, target)| {
+            let (shift, mask) = ((self.high - self.low) as u32 * self.bits, self.buckets - 1);
+            let bucket_of = |&key: &u64| (spread(key >> shift) >> 48) as u16 & mask as u16;
+            let mut starts = vec![0u32; self.buckets + 2];
+            buckets.clear();
+            memory::reserve(buckets, target.len())?;
+            self.each_batch(run.clone(), job, |keys, _, _| {
+                buckets.extend(keys.iter().map(bucket_of))
+            })?;
+            buckets.iter().for_each(|&bucket| starts[usize::from(bucket) + 2] += 1);
+            (1..starts.len()).for_each(|bucket| starts[bucket] += starts[bucket - 1]);
+            let (mut buckets, cursors) = (buckets.iter(), &mut starts[1..]);
+            self.each_batch(run.clone(), job, |keys, mut tag, step| {
+                for (&key, &bucket) in keys.iter().zip(&mut buckets) {
+                    let cursor = &mut cursors[usize::from(bucket)];
+                    target[*cursor as usize] = Window { key, tag };
+                    (*cursor, tag) = (*cursor + 1, tag + step);
+                }
+            })?;
+            Ok((offsets[run.start], starts))
+        })?;
+        Ok((windows, runs))
+    }
+
+    /// Passes on the keys of all windows, with the first one's tag and the step to each next one's.
+    #[inline(always)]
+    fn each_batch(
+        &self,
+        strings: Range<usize>,
+        job: &Job,
+        mut take: impl FnMut(&[u64], u32, u32),
+    ) -> Result<()> {
+        let (mut keys, mut reversed) = ([0; BATCH], [0; BATCH]);
+        let mask = u64::MAX >> (64 - self.high as u32 * self.bits);
+        for string in strings {
+            let tag = (string as u32) << LACKING;
+            for stretch in self.text.stretches(string).filter(|stretch| stretch.len() >= self.low) {
+                let width = self.high.min(stretch.len());
+                let (end, mut last) = (stretch.end + 1 - width, 0);
+                for start in (stretch.start..end).step_by(BATCH) {
+                    let keys = &mut keys[..BATCH.min(end - start)];
+                    self.text.pack(start, width, keys);
+                    if self.text.canonical {
+                        self.text.pack_reverse(start, width, &mut reversed[..keys.len()]);
+                        keys.iter_mut().zip(&reversed).for_each(|(key, &r)| *key = r.min(*key));
+                    }
+                    last = keys[keys.len() - 1];
+                    if width == self.high {
+                        take(keys, tag, 0);
+                    }
+                    if start % GRAIN < BATCH {
+                        job.check()?;
+                    }
+                }
+                // The windows that the end of the stretch cuts short.
+                let lacking = (self.high - width).max(1)..self.high - self.low + 1;
+                for (key, lacking) in keys.iter_mut().zip(lacking.clone()) {
+                    *key = last << (lacking as u32 * self.bits) & mask;
+                }
+                take(&keys[..lacking.len()], tag | lacking.start as u32, 1);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn spread(key: u64) -> u64 {
+    (key ^ key >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+/// One order of one bucket. Its postings are the entries from `start` on.
+struct Counted {
+    n: usize,
+    start: usize,
+    keys: Vec<u64>,
+    ends: Vec<u32>,
+}
+
+/// An n-gram while its bucket is counted.
+#[derive(Clone, Copy, Zeroable)]
+struct Tally {
+    key: u64,
+    /// The last string that had it, plus one.
+    last: u32,
+    strings: u32,
+}
+
+/// Scratch space for one bucket at a time.
+#[derive(Default)]
+struct Counter {
+    windows: Vec<Window>,
+    /// Each window's n-gram, doubled, plus one if it is the first in its string.
+    ids: Vec<u32>,
+    /// An n-gram's index in `tallies`, or 0.
+    slots: Vec<u32>,
+    tallies: Vec<Tally>,
+}
+
+impl Counter {
+    fn count(
+        &mut self,
+        pass: &Pass,
+        n: usize,
+        cap: u32,
+        room: &Mutex<(usize, &mut [Entry])>,
+        job: &Job,
+    ) -> Result<Counted> {
+        let lacking = (pass.high - n) as u32;
+        if n > pass.low {
+            self.windows.retain(|window| window.tag % (1 << LACKING) <= lacking);
+        }
+        let distinct = self.number(lacking * pass.bits, job)?;
+        let tallies = &self.tallies[1..=distinct];
+        let keys = memory::collect(tallies.iter().map(|tally| tally.key))?;
+        let mut total = 0;
+        let mut ends = memory::collect(tallies.iter().map(|tally| {
+            total += tally.strings;
+            total - tally.strings
+        }))?;
+        let (start, entries) = {
+            let (used, left) = &mut *room.lock().unwrap();
+            let entries = left.split_off_mut(..total as usize).expect("at most one for a window");
+            (std::mem::replace(used, *used + total as usize), entries)
+        };
+        // Written in order, fresh memory comes into the cache sooner than by the scattering below.
+        entries.fill(Entry::zeroed());
+        for (windows, ids) in self.windows.chunks(GRAIN).zip(self.ids.chunks(GRAIN)) {
+            for (window, &id) in windows.iter().zip(ids) {
+                let end = &mut ends[(id as usize >> 1) - 1];
+                *end += id & 1;
+                let entry = &mut entries[*end as usize - 1];
+                *entry = Entry { index: window.tag >> LACKING, count: cap.min(entry.count + 1) };
+            }
+            job.advance(windows.len() as u64)?;
+        }
+        Ok(Counted { n, start, keys, ends })
+    }
+
+    /// Numbers the windows' keys, less their last `shift` bits, from 1. Says how many there are.
+    fn number(&mut self, shift: u32, job: &Job) -> Result<usize> {
+        const STEP: usize = 1 << 10;
+        let size = self.windows.len();
+        if self.ids.len() < size {
+            (self.ids, self.tallies) = (memory::zeroed(size)?, memory::zeroed(size + 2)?);
+        }
+        let mut distinct = 0;
+        self.slots.clear();
+        for (done, windows) in self.windows.chunks(STEP).enumerate() {
+            let wanted = (2 * (distinct + windows.len())).max(size.min(1 << 15));
+            if self.slots.len() < wanted {
+                rehash(&mut self.slots, 2 * wanted, &self.tallies[..=distinct])?;
+            }
+            let (slots, tallies) = (&mut self.slots[..], &mut self.tallies[..]);
+            for (window, id) in windows.iter().zip(&mut self.ids[done * STEP..]) {
+                let (key, string) = (window.key >> shift, (window.tag >> LACKING) + 1);
+                // Whether a key is new is unpredictable, so an empty slot is made to match it.
+                tallies[0].key = key;
+                let mut at = home(key, slots.len());
+                while tallies[slots[at] as usize].key != key {
+                    at = (at + 1) & (slots.len() - 1);
+                }
+                tallies[distinct + 1] = Tally { key, last: 0, strings: 0 };
+                let is_new = slots[at] == 0;
+                distinct += usize::from(is_new);
+                let number = std::hint::select_unpredictable(is_new, distinct as u32, slots[at]);
+                slots[at] = number;
+                let tally = &mut tallies[number as usize];
+                let is_first = u32::from(std::mem::replace(&mut tally.last, string) != string);
+                tally.strings += is_first;
+                *id = 2 * number + is_first;
+            }
+            if done % 64 == 63 {
+                job.check()?;
+            }
+        }
+        if size == 0 {
+            self.tallies.resize(self.tallies.len().max(1), Tally::zeroed());
+        }
+        Ok(distinct)
+    }
+}
+
+#[inline(always)]
+fn home(key: u64, slots: usize) -> usize {
+    // Another mix than the bucket's, which all these keys may share.
+    ((key ^ key >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> (64 - slots.trailing_zeros()))
+        as usize
+}
+
+fn rehash(slots: &mut Vec<u32>, least: usize, tallies: &[Tally]) -> Result<()> {
+    let size = least.next_power_of_two();
+    slots.clear();
+    memory::reserve(slots, size)?;
+    slots.resize(size, 0);
+    for (number, tally) in tallies.iter().enumerate().skip(1) {
+        let mut at = home(tally.key, size);
+        while slots[at] != 0 {
+            at = (at + 1) & (size - 1);
+        }
+        slots[at] = number as u32;
+    }
+    Ok(())
+}
+
+impl Keys {
+    /// A vocabulary for each order and, for their n-grams one after another, which feature each is.
+    pub fn vocabularies(&self, job: &Job) -> Result<(Vec<Vocabulary>, Vec<u32>)> {
+        job.begin("vocabulary", 0);
+        let mut features = memory::zeroed(self.batches.iter().map(|b| b.keys.len()).sum())?;
+        let (mut vocabularies, mut left) = (Vec::new(), &mut features[..]);
+        for n in self.orders.clone() {
+            let batches: Vec<_> = self.batches.iter().filter(|batch| batch.n == n).collect();
+            let keys: Vec<_> = batches.iter().map(|batch| (batch.first, &batch.keys[..])).collect();
+            let own = left.split_off_mut(..keys.iter().map(|(_, keys)| keys.len()).sum());
+            let numbering = Numbering::of_distinct(&keys, own.expect("one for each key"), job)?;
+            let levels = vec![(n, numbering)];
+            vocabularies.push(Vocabulary { bits_per_symbol: self.bits_per_symbol, levels });
+        }
+        Ok((vocabularies, features))
+    }
+}

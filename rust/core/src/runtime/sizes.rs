@@ -1,0 +1,34 @@
+//! The sizes at which the Gram engine cuts its work or changes its method.
+
+/// They decide speed alone. Tests shrink them, so that a small input crosses every switch.
+#[derive(Debug, Clone, Copy)]
+pub struct Sizes {
+    /// The most rows that one task takes.
+    pub panel: usize,
+    /// The most columns whose sums a task holds at once. Whole tiles of 512.
+    pub slab: usize,
+    /// The bit columns that a panel adds up before it moves on. From 64 to 8,192.
+    pub block: usize,
+    /// Strings with fewer symbols in all are counted in one table, and not bucket by bucket.
+    pub least_partitioned: usize,
+    /// The windows in a bucket, roughly.
+    pub bucket: usize,
+    /// Columns are indexed for pruning once this many rows have asked for their neighbours. With 0,
+    /// they are pruned whether that pays or not.
+    pub least_pruned: usize,
+}
+
+impl Default for Sizes {
+    fn default() -> Self {
+        let knob =
+            |name: &str, default| std::env::var(name).map_or(default, |v| v.parse().unwrap());
+        Self {
+            panel: knob("PANEL", 512),
+            slab: 1 << 14,
+            block: knob("BLOCK", 1 << 12),
+            least_partitioned: 1 << 17,
+            bucket: knob("BUCKET", 1 << 14),
+            least_pruned: 1 << 10,
+        }
+    }
+}
