@@ -62,10 +62,11 @@ class CoreMeasure(Measure):
         if (
             query.k is not None
             and min(width, width if rows is None else len(rows)) >= WORTH_LOOKING
+            # Most strings have few copies, and a set is the quickest way to see that.
+            and 3 * len(set(self.strings_)) < 2 * width
+            and (copies := Copies(self.strings_, query.k)).are_many
         ):
-            copies = Copies(self.strings_, query.k)
-            if copies.are_many:
-                return copies.nearest(self._pointwise(job), rows, query, self.is_kernel, job)
+            return copies.nearest(self._pointwise(job), rows, query, self.is_kernel, job)
         return super()._selected(rows, query, job)
 
     def _pair(self, s: String, t: String, job: _core.Job) -> float:

@@ -64,6 +64,11 @@ impl Job {
         self.inner.warnings()
     }
 
+    /// Seconds spent so far in tasks that threads shared.
+    fn shared_time(&self) -> f64 {
+        self.inner.shared_time().as_secs_f64()
+    }
+
     /// Seconds spent in each phase so far.
     fn timings(&self) -> Vec<(&'static str, f64)> {
         self.inner.timings().into_iter().map(|(phase, time)| (phase, time.as_secs_f64())).collect()

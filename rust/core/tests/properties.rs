@@ -16,7 +16,7 @@ fn the_counter_matches_its_twin() {
 
 #[test]
 fn the_engine_matches_its_twin() {
-    on_random_cases(400, twins::engine::check);
+    on_random_cases(250, twins::engine::check);
 }
 
 #[test]

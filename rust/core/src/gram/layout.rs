@@ -133,7 +133,9 @@ impl Layout {
     ) -> Result<Self> {
         job.begin("layout", postings.entries.len() as u64);
         let (strings, runs) = (postings.width, postings.runs());
-        let costs = Costs::new(&term, strings, groupable, is_narrow);
+        // Zeroing the spare columns of a block would take a tiny input longer than its lists do.
+        let is_tiny = is_narrow && postings.entries.len() < job.sizes().least_partitioned / 32;
+        let costs = Costs::new(&term, strings, groupable && !is_tiny, is_narrow);
         let chosen = job.map(&runs, |run| {
             let (mut tiers, mut hits) = (Vec::new(), 0);
             simd::vectorised(

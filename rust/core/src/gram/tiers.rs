@@ -94,8 +94,6 @@ impl Costs {
         };
         let group = if groupable { group } else { f64::INFINITY };
         let enough = FEWEST_STRINGS.max((bit_column(strings) / f64::min(hit, 2.0)) as usize);
-        let enough =
-            std::env::var("ENOUGH").map_or(enough, |v| enough * v.parse::<usize>().unwrap() / 100);
         Self { coding: Coding::of(term), hit, group, lane, most_classes, strings, enough }
     }
 

@@ -43,6 +43,8 @@ pub struct Job {
     phase: Mutex<(&'static str, u64)>,
     done: AtomicU64,
     timings: Mutex<Vec<(&'static str, Instant)>>,
+    /// The wall time during which several threads had tasks.
+    shared: Mutex<Duration>,
     warnings: Mutex<Vec<String>>,
 }
 
@@ -69,6 +71,7 @@ impl Job {
             phase: Mutex::new(("", 0)),
             done: AtomicU64::new(0),
             timings: Mutex::default(),
+            shared: Mutex::default(),
             warnings: Mutex::default(),
         }
     }
@@ -145,6 +148,11 @@ impl Job {
         starts.iter().zip(ends).map(|(&(phase, start), end)| (phase, end - start)).collect()
     }
 
+    /// How much of the wall time so far was spent in tasks that threads shared.
+    pub fn shared_time(&self) -> Duration {
+        *self.shared.lock().unwrap()
+    }
+
     /// Runs `work` on every task and returns the results in task order.
     ///
     /// Tasks start in order, so put long ones first. A lone task, and the tasks of a `map` within a
@@ -188,6 +196,7 @@ impl Job {
                 finished.lock().unwrap().push((position, result));
             }
         };
+        let start = Instant::now();
         pool.in_place_scope(|scope| {
             // Nothing is sent: the channel closes when the last worker ends, by panic too.
             let (alive, all_ended) = mpsc::channel::<()>();
@@ -205,6 +214,7 @@ impl Job {
                 self.poll();
             }
         });
+        *self.shared.lock().unwrap() += start.elapsed();
         self.check()?;
         let mut finished = finished.into_inner().unwrap();
         finished.sort_unstable_by_key(|&(position, _)| position);

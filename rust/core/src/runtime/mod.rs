@@ -8,7 +8,7 @@ pub mod sizes;
 
 /// What `cell` holds, made now if need be. Threads that race all make it: one that waited for
 /// another could neither be cancelled nor survive a fork.
-pub(crate) fn once<T>(
+pub(crate) fn cached<T>(
     cell: &std::sync::OnceLock<T>,
     make: impl FnOnce() -> crate::Result<T>,
 ) -> crate::Result<&T> {

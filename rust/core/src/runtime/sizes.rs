@@ -7,9 +7,9 @@ pub struct Sizes {
     pub panel: usize,
     /// The most columns whose sums a task holds at once. Whole tiles of 512.
     pub slab: usize,
-    /// The bit columns that a panel adds up before it moves on. From 64 to 8,192.
+    /// The bit columns that a panel adds up before it moves on. A power of two, 64 to 8,192.
     pub block: usize,
-    /// Strings with fewer symbols in all are counted in one table, and not bucket by bucket.
+    /// Strings with fewer symbols in all are counted in one table, or sorted in one part.
     pub least_partitioned: usize,
     /// The windows in a bucket, roughly.
     pub bucket: usize,
@@ -20,14 +20,12 @@ pub struct Sizes {
 
 impl Default for Sizes {
     fn default() -> Self {
-        let knob =
-            |name: &str, default| std::env::var(name).map_or(default, |v| v.parse().unwrap());
         Self {
-            panel: knob("PANEL", 512),
+            panel: 512,
             slab: 1 << 14,
-            block: knob("BLOCK", 1 << 12),
+            block: 1 << 12,
             least_partitioned: 1 << 17,
-            bucket: knob("BUCKET", 1 << 14),
+            bucket: 1 << 14,
             least_pruned: 1 << 10,
         }
     }

@@ -8,6 +8,7 @@
 
 mod adders;
 pub(crate) mod lanes;
+pub(crate) mod screen;
 mod suffixes;
 mod transpose;
 

@@ -170,7 +170,7 @@ impl Selection {
                     }
                     // Worst first is a valid heap with the worst on top.
                     kept.sort_unstable_by(|a, b| best_first(b, a));
-                } else if best_first(&candidate, &kept[0]).is_lt() {
+                } else if is_worse(&kept[0], &candidate) {
                     replace_worst(kept, candidate);
                 }
                 *bar = self.bar_for(kept[0].score);
@@ -219,14 +219,19 @@ impl Selection {
     }
 }
 
+/// [`best_first`] without a branch. No score is NaN or -0.
+#[inline(always)]
+fn is_worse(a: &Candidate, b: &Candidate) -> bool {
+    (a.score < b.score) | (a.score == b.score) & (a.column > b.column)
+}
+
 fn replace_worst(heap: &mut [Candidate], candidate: Candidate) {
     let mut hole = 0;
     while 2 * hole + 1 < heap.len() {
         let left = 2 * hole + 1;
-        let right_is_worse =
-            left + 1 < heap.len() && best_first(&heap[left + 1], &heap[left]).is_gt();
-        let worse = left + usize::from(right_is_worse);
-        if best_first(&heap[worse], &candidate).is_lt() {
+        let right = (left + 1).min(heap.len() - 1);
+        let worse = left + usize::from(is_worse(&heap[right], &heap[left]));
+        if is_worse(&candidate, &heap[worse]) {
             break;
         }
         heap[hole] = heap[worse];

@@ -24,14 +24,56 @@ const LEAST_PREFIX: usize = 12;
 /// Longer strings repeat their n-grams, and are quicker to count one by one.
 const LONGEST_MEAN: usize = 1 << 12;
 
+/// A key, the symbols of the highest order padded with zeros, and a tag, the string and [`LACKING`].
+trait Window: Copy + Zeroable + Send + Sync {
+    fn new(key: u64, tag: u32) -> Self;
+    fn key(self) -> u64;
+    fn tag(self) -> u32;
+}
+
+/// The bits of the tag in a window of one word.
+const SHORT_TAG: u32 = 22;
+
+impl Window for u64 {
+    #[inline(always)]
+    fn new(key: u64, tag: u32) -> Self {
+        key << SHORT_TAG | u64::from(tag)
+    }
+
+    #[inline(always)]
+    fn key(self) -> u64 {
+        self >> SHORT_TAG
+    }
+
+    #[inline(always)]
+    fn tag(self) -> u32 {
+        self as u32 % (1 << SHORT_TAG)
+    }
+}
+
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C, packed(4))]
-struct Window {
-    /// The symbols of the highest order, padded with zeros.
-    key: u64,
-    /// The string, and then [`LACKING`].
-    tag: u32,
+struct Wide(u64, u32);
+
+impl Window for Wide {
+    #[inline(always)]
+    fn new(key: u64, tag: u32) -> Self {
+        Self(key, tag)
+    }
+
+    #[inline(always)]
+    fn key(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn tag(self) -> u32 {
+        self.1
+    }
 }
+
+/// How many entries have been given out, and those that are left.
+type Room<'a> = Mutex<(usize, &'a mut [Entry])>;
 
 /// The n-grams of one order in one bucket, which are the features from `first` on.
 struct Batch {
@@ -74,27 +116,10 @@ pub fn postings(
     while low <= *orders.end() {
         let alone = text.canonical || low * (bits as usize) < LEAST_PREFIX;
         let pass = Pass::new(text, low, if alone { low } else { *orders.end() }, job);
-        let (windows, runs) = pass.partition(job)?;
-        let mut buckets: Vec<usize> = (0..pass.buckets).collect();
-        let span = |run: &(usize, Vec<u32>), bucket: usize| {
-            run.0 + run.1[bucket] as usize..run.0 + run.1[bucket + 1] as usize
-        };
-        let size = |&bucket: &usize| runs.iter().map(|run| span(run, bucket).len()).sum::<usize>();
-        buckets.sort_by_cached_key(|bucket| !size(bucket));
-        let found = job.map_with(buckets, Counter::default, |counter, bucket| {
-            counter.windows.clear();
-            memory::reserve(&mut counter.windows, size(&bucket))?;
-            for (position, run) in runs.iter().enumerate() {
-                if let Some(ahead) = runs.get(position + 2) {
-                    let lines = span(ahead, bucket).step_by(5).take(16);
-                    lines.for_each(|at| simd::prefetch(&windows, at));
-                }
-                counter.windows.extend_from_slice(&windows[span(run, bucket)]);
-            }
-            let count = |n| counter.count(&pass, n, cap, &room, job);
-            (pass.low..=pass.high).map(count).collect::<Result<Vec<_>>>()
-        })?;
-        counted.extend(found.into_iter().flatten());
+        let is_short =
+            pass.high as u32 * bits + SHORT_TAG <= 64 && text.len() << LACKING <= 1 << SHORT_TAG;
+        let count = if is_short { Pass::count::<u64> } else { Pass::count::<Wide> };
+        counted.extend(count(&pass, cap, &room, job)?.into_iter().flatten());
         low = pass.high + 1;
     }
     let used = room.into_inner().unwrap().0;
@@ -131,10 +156,41 @@ impl<'a> Pass<'a> {
         Self { text, low, high, bits: text.bits_per_symbol(), buckets }
     }
 
-    fn partition(&self, job: &Job) -> Result<(Vec<Window>, Vec<Run>)> {
+    /// The orders of each bucket.
+    fn count<W: Window>(&self, cap: u32, room: &Room, job: &Job) -> Result<Vec<Vec<Counted>>> {
+        let (windows, runs) = self.partition::<W>(job)?;
+        let span = |(start, buckets): &Run, bucket: usize| {
+            start + buckets[bucket] as usize..start + buckets[bucket + 1] as usize
+        };
+        let mut sizes: Vec<_> = (0..self.buckets).map(|bucket| (0, bucket)).collect();
+        for run in &runs {
+            sizes.iter_mut().for_each(|(size, bucket)| *size += span(run, *bucket).len());
+        }
+        sizes.sort_unstable_by(|a, b| b.cmp(a));
+        let counter = || Counter {
+            windows: Vec::new(),
+            ids: Vec::new(),
+            slots: Vec::new(),
+            tallies: Vec::new(),
+        };
+        job.map_with(sizes, counter, |counter, (size, bucket)| {
+            counter.windows.clear();
+            memory::reserve(&mut counter.windows, size)?;
+            for (position, run) in runs.iter().enumerate() {
+                if let Some(ahead) = runs.get(position + 3) {
+                    let lines = span(ahead, bucket).step_by(64 / size_of::<W>()).take(16);
+                    lines.for_each(|at| simd::prefetch(&windows, at));
+                }
+                counter.windows.extend_from_slice(&windows[span(run, bucket)]);
+            }
+            (self.low..=self.high).map(|n| counter.count(self, n, cap, room, job)).collect()
+        })
+    }
+
+    fn partition<W: Window>(&self, job: &Job) -> Result<(Vec<W>, Vec<Run>)> {
         let offsets = &self.text.offsets;
         let runs = split_evenly(offsets, 1 << 10, (2 * job.sizes().bucket).max(16 * self.buckets));
-        let mut windows = memory::zeroed::<Window>(self.text.total())?;
+        let mut windows = memory::zeroed::<W>(self.text.total())?;
         let sizes = runs.iter().map(|run| offsets[run.end] - offsets[run.start]);
         let tasks = runs.iter().zip(memory::carve(&mut windows, sizes));
         let runs = job.map_with(tasks, Vec::new, |buckets: &mut Vec<u16>, (run, target)| {
@@ -152,7 +208,7 @@ impl<'a> Pass<'a> {
             self.each_batch(run.clone(), job, |keys, mut tag, step| {
                 for (&key, &bucket) in keys.iter().zip(&mut buckets) {
                     let cursor = &mut cursors[usize::from(bucket)];
-                    target[*cursor as usize] = Window { key, tag };
+                    target[*cursor as usize] = W::new(key, tag);
                     (*cursor, tag) = (*cursor + 1, tag + step);
                 }
             })?;
@@ -226,9 +282,8 @@ struct Tally {
 }
 
 /// Scratch space for one bucket at a time.
-#[derive(Default)]
-struct Counter {
-    windows: Vec<Window>,
+struct Counter<W> {
+    windows: Vec<W>,
     /// Each window's n-gram, doubled, plus one if it is the first in its string.
     ids: Vec<u32>,
     /// An n-gram's index in `tallies`, or 0.
@@ -236,18 +291,18 @@ struct Counter {
     tallies: Vec<Tally>,
 }
 
-impl Counter {
+impl<W: Window> Counter<W> {
     fn count(
         &mut self,
         pass: &Pass,
         n: usize,
         cap: u32,
-        room: &Mutex<(usize, &mut [Entry])>,
+        room: &Room,
         job: &Job,
     ) -> Result<Counted> {
         let lacking = (pass.high - n) as u32;
         if n > pass.low {
-            self.windows.retain(|window| window.tag % (1 << LACKING) <= lacking);
+            self.windows.retain(|window| window.tag() % (1 << LACKING) <= lacking);
         }
         let distinct = self.number(lacking * pass.bits, job)?;
         let tallies = &self.tallies[1..=distinct];
@@ -269,7 +324,7 @@ impl Counter {
                 let end = &mut ends[(id as usize >> 1) - 1];
                 *end += id & 1;
                 let entry = &mut entries[*end as usize - 1];
-                *entry = Entry { index: window.tag >> LACKING, count: cap.min(entry.count + 1) };
+                *entry = Entry { index: window.tag() >> LACKING, count: cap.min(entry.count + 1) };
             }
             job.advance(windows.len() as u64)?;
         }
@@ -292,7 +347,7 @@ impl Counter {
             }
             let (slots, tallies) = (&mut self.slots[..], &mut self.tallies[..]);
             for (window, id) in windows.iter().zip(&mut self.ids[done * STEP..]) {
-                let (key, string) = (window.key >> shift, (window.tag >> LACKING) + 1);
+                let (key, string) = (window.key() >> shift, (window.tag() >> LACKING) + 1);
                 // Whether a key is new is unpredictable, so an empty slot is made to match it.
                 tallies[0].key = key;
                 let mut at = home(key, slots.len());

@@ -258,9 +258,17 @@ impl Adding for OneBlock<'_> {
         let size = layout.block.min(layout.bit_columns - block.number * layout.block);
         let mut next = 8 * size;
         let end = next + if self.rows.len() > SHORT_PANEL { 8 * layout.block } else { 0 };
+        let is_cold = end == next && layout.bit_bytes() > CACHED_BYTES;
         for (row, planes) in self.rows.zip(self.planes.chunks_mut(self.depth)) {
             for shift in 0..shifts {
                 let chosen = block.columns(row, shift, shifts);
+                if is_cold {
+                    // A few rows want only their own columns, here those of the next tile.
+                    let tile = 8 * layout.bit_columns;
+                    chosen
+                        .iter()
+                        .for_each(|&word| simd::prefetch_far(words, tile + usize::from(word)));
+                }
                 if !chosen.is_empty() {
                     bits::add_words(
                         adder,

@@ -8,7 +8,7 @@ use crate::gram::bits::{EMPTY, STEP};
 use crate::gram::layout::{Layout, Place, Stored};
 use crate::gram::tiers::Coding;
 use crate::sparse::{Entry, GRAIN, Sparse, ones_apart};
-use crate::{Job, Result, memory, split_evenly};
+use crate::{Error, Job, Result, memory, simd, split_evenly};
 
 /// A row's count of a feature, and the part of a list or the dense column that it meets.
 #[derive(Clone, Copy, Zeroable)]
@@ -54,37 +54,53 @@ struct Sorted<T> {
 }
 
 impl<T> Sorted<T> {
+    fn new() -> Self {
+        Self { offsets: vec![0], items: Vec::new() }
+    }
+
+    /// Gives the next key the items that were added since the last.
+    fn end_key(&mut self) -> Result<()> {
+        let end = u32::try_from(self.items.len());
+        memory::push(
+            &mut self.offsets,
+            end.map_err(|_| Error::OutOfMemory { bytes: self.items.len() })?,
+        )
+    }
+
     #[inline(always)]
     fn get(&self, key: usize) -> &[T] {
         &self.items[self.offsets[key] as usize..self.offsets[key + 1] as usize]
     }
 }
 
-/// A counting sort. Its source runs twice: first to count, and then to place.
-macro_rules! sorted {
-    ($keys:expr, $multiple:expr, $padding:expr, |$put:ident| $source:expr) => {{
-        let mut offsets = memory::zeroed::<u32>($keys + 1)?;
-        let sizes = &mut offsets[1..];
-        let mut $put = |key: usize, _| sizes[key] += 1;
-        $source;
-        let mut total = 0;
-        for offset in &mut offsets {
-            total += offset.next_multiple_of($multiple as u32) as usize;
-            *offset =
-                u32::try_from(total).map_err(|_| crate::Error::OutOfMemory { bytes: total })?;
+/// A counting sort, between counting its items and placing them.
+struct Sorting<T> {
+    sorted: Sorted<T>,
+    cursors: Vec<u32>,
+}
+
+impl<T: Zeroable> Sorting<T> {
+    /// Each key gets room for its size, padded with zeros to a multiple of `step`.
+    fn new(mut sizes: Vec<u32>, step: usize) -> Result<Self> {
+        let (mut offsets, mut total) = (memory::with_capacity(sizes.len() + 1)?, 0);
+        for size in &mut sizes {
+            total += (std::mem::replace(size, total as u32) as usize).next_multiple_of(step);
         }
-        let mut cursors = memory::collect(offsets.iter().copied())?;
-        let mut items = memory::zeroed(total)?;
-        let mut $put = |key: usize, item| {
-            items[cursors[key] as usize] = item;
-            cursors[key] += 1;
-        };
-        $source;
-        for (&cursor, &end) in cursors.iter().zip(&offsets[1..]) {
-            items[cursor as usize..end as usize].fill($padding);
+        offsets.extend_from_slice(&sizes);
+        offsets.push(u32::try_from(total).map_err(|_| Error::OutOfMemory { bytes: total })?);
+        Ok(Self { sorted: Sorted { offsets, items: memory::zeroed(total)? }, cursors: sizes })
+    }
+
+    #[inline(always)]
+    fn placer(&mut self) -> impl FnMut(usize, T) {
+        let (items, cursors) = (&mut self.sorted.items[..], &mut self.cursors[..]);
+        #[inline(always)]
+        move |key, item| {
+            let at = cursors[key];
+            cursors[key] = at + 1;
+            items[at as usize] = item;
         }
-        Sorted { offsets, items }
-    }};
+    }
 }
 
 /// Passes on the shift and the number of each bit column that a row with `count` meets.
@@ -141,131 +157,217 @@ fn shifts(layout: &Layout, largest: impl FnOnce() -> u32) -> usize {
     }
 }
 
+impl Block {
+    /// The bit columns that some of the strings have of `places`, which lie in one block.
+    fn of_columns(
+        layout: &Layout,
+        places: &[Place],
+        rows: Range<usize>,
+        shifts: usize,
+        job: &Job,
+    ) -> Result<Self> {
+        let (coding, top) = (layout.costs.coding, rows.start);
+        let number = places[0].column() as usize / layout.block;
+        let first = (number * layout.block) as u32;
+        let lists = memory::collect(places.iter().map(|&place| {
+            let list = layout.list(place);
+            let at = |row| list.partition_point(|entry| (entry.index as usize) < row);
+            (place, if rows.len() == layout.strings { list } else { &list[at(top)..at(rows.end)] })
+        }))?;
+        let mut sizes = memory::zeroed::<u32>(rows.len() * shifts)?;
+        for lists in lists.chunks(16) {
+            for &(place, list) in lists {
+                if coding == Coding::Unary {
+                    let levels = place.levels.into();
+                    list.iter().for_each(|e| sizes[e.index as usize - top] += e.count.min(levels));
+                } else {
+                    each_bit_column(coding, place, list, |row, shift, _| {
+                        sizes[(row - top) * shifts + shift] += 1
+                    });
+                }
+            }
+            job.check()?;
+        }
+        let mut sorting = Sorting::new(sizes, STEP)?;
+        for lists in lists.chunks(16) {
+            let mut put = sorting.placer();
+            for &(place, list) in lists {
+                each_bit_column(coding, place, list, |row, shift, column| {
+                    put((row - top) * shifts + shift, 8 * (column - first) as u16)
+                });
+            }
+            job.check()?;
+        }
+        Ok(Self { number, rows, chosen: sorting.sorted })
+    }
+}
+
+/// [`bit_columns`] for each string of `list`, which is passed on first.
+#[inline(always)]
+fn each_bit_column(
+    coding: Coding,
+    place: Place,
+    list: &[Entry],
+    mut put: impl FnMut(usize, usize, u32),
+) {
+    if coding == Coding::Unary && place.levels == 1 {
+        return list.iter().for_each(|entry| put(entry.index as usize, 0, place.column()));
+    }
+    ones_apart(
+        list,
+        #[inline(always)]
+        |row, count| {
+            bit_columns(coding, place, count, |shift, column| put(row as usize, shift, column))
+        },
+    );
+}
+
+/// Passes on each visit to `places` by the columns as the rows, after its row.
+#[inline(always)]
+fn each_visit(
+    layout: &Layout,
+    places: &[Place],
+    half: bool,
+    job: &Job,
+    mut put: impl FnMut(usize, Visit),
+) -> Result<()> {
+    let mut unchecked = 0;
+    // A feature of one string touches only the diagonal, which is known.
+    for &place in places.iter().filter(|place| place.len > 1) {
+        let list = layout.list(place);
+        let (rows, span) = match (place.stored, layout.costs.coding) {
+            (Stored::List, _) => (list, layout.span(place)),
+            // The rest of a unary feature is like a feature of its own.
+            (Stored::Bits, Coding::Unary) => (layout.rest(place), layout.rest_span(place)),
+            (Stored::Bits, _) if place.has_rest => (list, layout.rest_span(place)),
+            (Stored::Bits, _) => continue,
+            (Stored::Dense, _) => {
+                for &Entry { index, count } in list {
+                    visits(layout, place, count, |visit| put(index as usize, visit));
+                }
+                job.check()?;
+                continue;
+            }
+        };
+        let mut put = |entry: &Entry, span| {
+            visit(span, entry.count, |visit| put(entry.index as usize, visit))
+        };
+        if !half {
+            rows.iter().for_each(|entry| put(entry, span.clone()));
+        } else if rows.len() == span.len() {
+            rows.iter().zip(span.clone()).for_each(|(entry, at)| put(entry, span.start..at));
+        } else {
+            let first = layout.rest(place)[0].index;
+            let later = &rows[rows.partition_point(|entry| entry.index <= first)..];
+            later.iter().for_each(|entry| put(entry, span.clone()));
+        }
+        unchecked += rows.len();
+        if unchecked > GRAIN {
+            unchecked = 0;
+            job.check()?;
+        }
+    }
+    Ok(())
+}
+
 impl Plan {
     /// For the columns as the rows. With `half`, a row needs only the strings before it.
     pub fn of_columns(layout: &Layout, half: bool, job: &Job) -> Result<Self> {
         let (postings, strings) = (layout.postings(), layout.strings);
-        let (size, coding) = (layout.block, layout.costs.coding);
         job.begin("planning", 0);
-        let in_bits = memory::collect(layout.frequent_places())?;
-        let in_bits: Vec<_> = in_bits.into_iter().filter(|p| p.stored == Stored::Bits).collect();
+        let mut in_bits = memory::collect(layout.frequent_places())?;
+        in_bits.retain(|place| place.stored == Stored::Bits);
         let shifts = shifts(layout, || layout.largest_in_bits);
-        let block_of = |place: &Place| place.column() as usize / size;
+        let block_of = |place: &Place| place.column() as usize / layout.block;
         let blocks: Vec<_> = in_bits.chunk_by(|a, b| block_of(a) == block_of(b)).collect();
         let most_tasks = (2 * job.threads()).min(1 + postings.entries.len() / GRAIN);
         let rows = strings.div_ceil(most_tasks.div_ceil(blocks.len().max(1)));
         let tasks = blocks.iter().flat_map(|&places| {
             (0..strings).step_by(rows).map(move |top| (places, top..strings.min(top + rows)))
         });
-        let blocks = job.map(tasks.collect::<Vec<_>>(), |(places, rows)| {
-            let lists = memory::collect(places.iter().map(|&place| {
-                let list = layout.list(place);
-                let at = |row| list.partition_point(|entry| (entry.index as usize) < row);
-                if rows.len() == strings { list } else { &list[at(rows.start)..at(rows.end)] }
-            }))?;
-            let number = block_of(&places[0]);
-            let chosen = sorted!(rows.len() * shifts, STEP, EMPTY, |put| {
-                for (&place, &list) in places.iter().zip(&lists) {
-                    ones_apart(
-                        list,
-                        #[inline(always)]
-                        |row, count| {
-                            let key = (row as usize - rows.start) * shifts;
-                            bit_columns(coding, place, count, |shift, column| {
-                                put(key + shift, 8 * (column as usize - number * size) as u16)
-                            });
-                        },
-                    );
-                    job.check()?;
-                }
-            });
-            Ok(Block { number, rows, chosen })
-        })?;
+        let block = |(places, rows)| Block::of_columns(layout, places, rows, shifts, job);
+        let blocks = job.map(tasks.collect::<Vec<_>>(), block)?;
 
         // Each run has an offset for every row, which should not outweigh its entries.
         let runs = split_evenly(&postings.offsets, 2 * job.threads(), GRAIN.max(4 * strings));
         let visits = job.map(runs, |run| {
-            let mut unchecked = 0;
-            Ok(sorted!(strings, 1, Visit::zeroed(), |put| {
-                // A feature of one string touches only the diagonal, which is known.
-                for &place in layout.places[run.clone()].iter().filter(|place| place.len > 1) {
-                    let (span, list) = (layout.span(place), layout.list(place));
-                    if place.stored == Stored::Dense {
-                        for &Entry { index, count } in list {
-                            visits(layout, place, count, |visit| put(index as usize, visit));
-                        }
-                    }
-                    let mut put = |entry: &Entry, span| {
-                        visit(span, entry.count, |visit| put(entry.index as usize, visit))
-                    };
-                    // The rest of a unary feature is like a feature of its own.
-                    let (rows, span) = match (place.stored, coding) {
-                        (Stored::List, _) => (list, span),
-                        (Stored::Bits, Coding::Unary) => {
-                            (layout.rest(place), layout.rest_span(place))
-                        }
-                        (Stored::Bits, _) if place.has_rest => (list, layout.rest_span(place)),
-                        _ => (&list[..0], span),
-                    };
-                    if !half {
-                        rows.iter().for_each(|entry| put(entry, span.clone()));
-                    } else if rows.len() == span.len() {
-                        rows.iter()
-                            .zip(span.clone())
-                            .for_each(|(entry, at)| put(entry, span.start..at));
-                    } else if !rows.is_empty() {
-                        let first = layout.rest(place)[0].index;
-                        let later = &rows[rows.partition_point(|entry| entry.index <= first)..];
-                        later.iter().for_each(|entry| put(entry, span.clone()));
-                    }
-                    unchecked += list.len();
-                    if unchecked > GRAIN {
-                        unchecked = 0;
-                        job.check()?;
-                    }
-                }
-            }))
+            let (places, mut sizes) = (&layout.places[run], memory::zeroed::<u32>(strings)?);
+            each_visit(layout, places, half, job, |row, _| sizes[row] += 1)?;
+            let mut sorting = Sorting::new(sizes, 1)?;
+            each_visit(layout, places, half, job, sorting.placer())?;
+            Ok(sorting.sorted)
         })?;
         Ok(Self { blocks, shifts, first_row: 0, visits })
     }
 
     /// For some rows that are not the columns.
     pub fn of_rows(layout: &Layout, all: &Sparse, rows: Range<usize>, job: &Job) -> Result<Self> {
-        let (size, coding) = (layout.block, layout.costs.coding);
+        const BATCH: usize = 256;
+        let (coding, bits) = (layout.costs.coding, layout.block.ilog2());
         let entries = &all.entries[all.offsets[rows.start]..all.offsets[rows.end]];
         let shifts = shifts(layout, || entries.iter().map(|entry| entry.count).max().unwrap_or(0));
-        let mut by_block = vec![Vec::new(); layout.bit_columns.div_ceil(size)];
-        let mut own = Sorted { offsets: vec![0], items: memory::with_capacity(entries.len())? };
-        for (local, row) in rows.clone().enumerate() {
-            for entries in all.list(row).chunks(GRAIN) {
-                // On their own, these loads overlap.
-                let places = entries.iter().map(|entry| layout.places[entry.index as usize]);
-                for (place, entry) in memory::collect(places)?.into_iter().zip(entries) {
-                    memory::reserve(&mut own.items, 1 + place.len as usize / (1 << 15))?;
-                    visits(layout, place, entry.count, |visit| own.items.push(visit));
-                    if place.stored == Stored::Bits {
-                        let block = &mut by_block[place.column() as usize / size];
-                        memory::push(block, (local as u32, entry.count, place))?;
+        let empty = |number| Block { number, rows: rows.clone(), chosen: Sorted::new() };
+        let mut blocks: Vec<_> =
+            (0..layout.bit_columns.div_ceil(layout.block)).map(empty).collect();
+        // One row's columns, by block and shift.
+        let mut lanes = vec![Vec::new(); blocks.len() * shifts];
+        let (mut own, mut sorted, mut done) = (Sorted::new(), [[0u8; BATCH]; 3], 0);
+        for row in rows.clone() {
+            for batch in all.list(row).chunks(BATCH) {
+                // A feature's tier is unpredictable, so lists, lone bits and the others go apart.
+                let mut sizes = [0; 3];
+                for (at, entry) in batch.iter().enumerate() {
+                    if let Some(ahead) = entries.get(done + at + 32) {
+                        simd::prefetch(&layout.places, ahead.index as usize);
+                    }
+                    let place = layout.places[entry.index as usize];
+                    let is_list = place.stored == Stored::List;
+                    let is_lone = (place.stored == Stored::Bits)
+                        & (entry.count == 1)
+                        & ((coding == Coding::Unary) | (place.levels == 1) & !place.has_rest);
+                    for (kind, is) in
+                        [is_list, is_lone, !is_list & !is_lone].into_iter().enumerate()
+                    {
+                        sorted[kind][sizes[kind] % BATCH] = at as u8;
+                        sizes[kind] += usize::from(is);
                     }
                 }
-                job.check()?;
-            }
-            own.offsets.push(own.items.len() as u32);
-        }
-        let mut blocks = Vec::new();
-        for (number, met) in by_block.into_iter().enumerate().filter(|(_, met)| !met.is_empty()) {
-            let chosen = sorted!(rows.len() * shifts, STEP, EMPTY, |put| {
-                for &(local, count, place) in &met {
-                    bit_columns(coding, place, count, |shift, column| {
-                        put(
-                            local as usize * shifts + shift,
-                            8 * (column as usize - number * size) as u16,
-                        )
-                    });
+                let of_kind = |kind: usize| {
+                    let entries =
+                        sorted[kind][..sizes[kind]].iter().map(|&at| batch[usize::from(at)]);
+                    entries.map(|entry| (layout.places[entry.index as usize], entry.count))
+                };
+                let mut put = |shift, column: u32| {
+                    let word = 8 * (column % (1 << bits)) as u16;
+                    lanes[(column >> bits) as usize * shifts + shift].push(word);
+                };
+                memory::reserve(&mut own.items, batch.len() * (1 + layout.strings / (1 << 15)))?;
+                for (place, count) in of_kind(0) {
+                    visit(layout.span(place), count, |visit| own.items.push(visit));
                 }
-            });
-            blocks.push(Block { number, rows: rows.clone(), chosen });
+                of_kind(1).for_each(|(place, _)| put(0, place.column()));
+                for (place, count) in of_kind(2) {
+                    visits(layout, place, count, |visit| own.items.push(visit));
+                    if place.stored == Stored::Bits {
+                        bit_columns(coding, place, count, &mut put);
+                    }
+                }
+                done += batch.len();
+                if done % GRAIN < batch.len() {
+                    job.check()?;
+                }
+            }
+            own.end_key()?;
+            for (block, lanes) in blocks.iter_mut().zip(lanes.chunks_mut(shifts)) {
+                for lane in lanes {
+                    lane.resize(lane.len().next_multiple_of(STEP), EMPTY);
+                    memory::reserve(&mut block.chosen.items, lane.len())?;
+                    block.chosen.items.append(lane);
+                    block.chosen.end_key()?;
+                }
+            }
         }
+        blocks.retain(|block| !block.chosen.items.is_empty());
         Ok(Self { blocks, shifts, first_row: rows.start, visits: vec![own] })
     }
 

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::lists::add_lists;
 use super::plan::ListVisit;
 use super::{Gram, Term};
-use crate::runtime::once;
+use crate::runtime::cached;
 use crate::sink::{Keep, Scaling, Selection, Sink, Tile};
 use crate::sparse::Entry;
 use crate::{Job, Result, memory, simd, split_evenly};
@@ -82,7 +82,8 @@ impl Pruner {
         if self.prefixes.get().is_none() && budget < 200.0 * features as f64 {
             return Ok(false);
         }
-        let prefixes = once(&self.prefixes, || Prefixes::new(layout.postings(), term, norms, job))?;
+        let prefixes =
+            cached(&self.prefixes, || Prefixes::new(layout.postings(), term, norms, job))?;
         prefixes.select(gram, scaling, selection, budget, job)
     }
 }

@@ -11,14 +11,13 @@ use bytemuck::Zeroable;
 
 use crate::gram::Gram;
 use crate::gram::term::IntegerTerm;
+use crate::simd::screen::{GROUP, Tails, screen};
 use crate::sink::{Keep, Scaling, Selection, Shortlist, cosine};
 use crate::sparse::{Entry, GRAIN, Sparse};
 use crate::{Job, Result, memory, simd};
 
-/// Postings are screened in groups of this many.
-const GROUP: usize = 16;
 /// Those that pass are scored once there are this many, by when their columns are in the cache.
-const BATCH: usize = 256;
+const BATCH: usize = 24;
 /// The entries before a column's features: its number with theirs, and its inverse norm.
 const HEADER: usize = 2;
 /// The columns that a row has met are noted in a table of this size, where they may be forgotten.
@@ -344,6 +343,14 @@ impl Searcher<'_> {
         for position in 0..self.row.len() {
             let Step { rank, tail, signature, .. } = self.row[position];
             let unsigned = tail - signature.count_ones() as f32;
+            if let Some(next) = self.row.get(position + 1) {
+                let start = index.offsets[next.rank as usize];
+                (1..6).for_each(|line| simd::prefetch(&index.signatures, start + 8 * line));
+                for ahead in [GROUP, 2 * GROUP] {
+                    simd::prefetch(&index.tails, start + ahead);
+                    simd::prefetch(&index.factors, start + ahead);
+                }
+            }
             let span = index.offsets[rank as usize]..index.offsets[rank as usize + 1];
             for start in span.clone().step_by(GROUP) {
                 let signatures: &[u64; GROUP] = index.signatures[start..].first_chunk().unwrap();
@@ -353,18 +360,17 @@ impl Searcher<'_> {
                     break;
                 }
                 self.cycles += GROUP * SCREENING;
-                let (mut bounds, mut passed) = ([0.0; GROUP], 0u32);
-                for lane in 0..GROUP {
-                    let common = (signatures[lane] & signature).count_ones();
-                    let theirs = ((tails[lane] >> 16) + common).min(tails[lane] & 0xFFFF);
-                    let (ours, theirs) = (unsigned + common as i32 as f32, theirs as i32 as f32);
-                    let smaller = if ours < theirs { ours } else { theirs };
-                    bounds[lane] = factors[lane]
-                        * if term == IntegerTerm::Min { smaller * smaller } else { ours * theirs };
+                for ahead in [3 * GROUP, 3 * GROUP + 8] {
+                    simd::prefetch(&index.signatures, start + ahead);
                 }
-                for (lane, &bound) in bounds.iter().enumerate() {
-                    passed |= u32::from(bound >= least) << lane;
-                }
+                simd::prefetch(&index.tails, start + 3 * GROUP);
+                simd::prefetch(&index.factors, start + 3 * GROUP);
+                simd::prefetch(&index.starts, start + 3 * GROUP);
+                let (tails, mut bounds) =
+                    (Tails { signatures, sums: tails, factors }, [0.0; GROUP]);
+                let of_minima = term == IntegerTerm::Min;
+                let mut passed =
+                    screen(tails, (signature, unsigned), of_minima, least, &mut bounds);
                 passed &= (1 << GROUP.min(span.end - start)) - 1;
                 while passed != 0 {
                     let lane = passed.trailing_zeros() as usize;
@@ -406,6 +412,7 @@ impl Searcher<'_> {
     fn score_all(&mut self, row: usize, rank: u32, term: IntegerTerm) -> Result<f32> {
         // The most promising go first, and may raise the bar above the others.
         if let Keep::Best(k) = self.selection.keep()
+            && self.shortlist.bar() <= 0.0
             && self.candidates.len() > k + 4
         {
             self.candidates.select_nth_unstable_by_key(k + 1, |&key| !key);

@@ -96,3 +96,19 @@ fn cut(offsets: &[usize], symbols: usize, count: usize) -> Vec<Range<usize>> {
     }
     blocks
 }
+
+/// Evaluates an expression with `$united` bound to some rows and columns in one alphabet, and `$code`
+/// to the smallest type that holds it.
+macro_rules! with_united {
+    ($rows:expr, $columns:expr, $united:ident: $code:ident => $body:expr) => {{
+        let $united = &$crate::measures::compression::blocks::United::new($rows, $columns)?;
+        if $united.is_narrow() {
+            type $code = u8;
+            $body
+        } else {
+            type $code = u32;
+            $body
+        }
+    }};
+}
+pub(super) use with_united;

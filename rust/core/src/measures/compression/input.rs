@@ -1,8 +1,8 @@
 //! Reading the strings of a compression measure, and relating the rows' alphabet to the columns'.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
+pub(super) use crate::runtime::cached;
 use crate::suffix::LANES;
 use crate::symbols::{Code, Codes, Corpus, Unit};
 use crate::{Error, Job, Result, Strings, memory, split_evenly, with_codes};
@@ -156,12 +156,4 @@ pub(super) fn per_string<T: Send>(
 ) -> Result<Vec<T>> {
     job.begin(phase, (offsets[strings.end] - offsets[strings.start]) as u64);
     in_order(job.map(runs(offsets, strings, job), |run| over_run(offsets, run, job, &work))?)
-}
-
-/// The value of `cell`, built if need be. No lock is held meanwhile, so a fork cannot inherit one.
-pub(super) fn cached<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => build().map(|value| cell.get_or_init(|| value)),
-    }
 }

@@ -28,10 +28,6 @@ impl Edges {
         self.0.get(&Self::key(node, symbol)).copied()
     }
 
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
     #[cold]
     fn reserve(&mut self, additional: usize) -> Result<()> {
         let bytes = 40 * additional;
@@ -47,40 +43,62 @@ impl Edges {
     }
 }
 
-fn parse_lz78<C: Code>(
+/// Parses `codes`, and passes the end of each phrase to `note` with a state that starts as its default.
+///
+/// A phrase's slot follows from a hash of its symbols and not from its parent's slot, so the loads
+/// along a phrase overlap. The slot holds the parent and the last symbol, which makes it exact.
+fn parse_lz78<C: Code, T: Default>(
     codes: &[C],
     job: &Job,
-    mut phrase_ends: impl FnMut(usize) -> Result<()>,
-) -> Result<()> {
-    let mut trie = Edges::default();
-    trie.reserve((codes.len() / 6).clamp(16, 1 << 18))?;
-    let mut node = 0;
-    for (position, &code) in codes.iter().enumerate() {
-        let new = trie.len() as u32 + 1;
-        node = trie.follow_or_add(node, code.into(), new)?;
-        if node == new {
-            phrase_ends(position + 1)?;
-            node = 0;
-        }
-        if position % STRIDE == STRIDE - 1 {
+    note: impl Fn(&mut T, usize) -> Result<()>,
+) -> Result<T> {
+    const ROOT: u64 = (u32::MAX as u64) << 32;
+    const MOST_SLOTS: usize = u32::MAX as usize - 1;
+    let mut size = (codes.len() / 2).min(1 << 24) + 16;
+    'attempt: loop {
+        let mut slots = memory::zeroed_and_mapped::<u64>(size, job)?;
+        let (mut state, mut room) = (T::default(), size / 4 * 3);
+        let (mut parent, mut hash) = (ROOT, 0u64);
+        for (chunk, codes) in codes.chunks(STRIDE).enumerate() {
+            for (at, &code) in codes.iter().enumerate() {
+                let code = u64::from(code.into());
+                hash = (hash.rotate_left(23) ^ (code + 1)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+                let mut slot = (((hash >> 32) * size as u64) >> 32) as usize;
+                while slots[slot] != parent | code && slots[slot] != 0 {
+                    slot = if slot + 1 == size { 0 } else { slot + 1 };
+                }
+                if slots[slot] != 0 {
+                    parent = (slot as u64 + 1) << 32;
+                    continue;
+                }
+                slots[slot] = parent | code;
+                (parent, hash, room) = (ROOT, 0, room - 1);
+                note(&mut state, chunk * STRIDE + at + 1)?;
+                if room == 0 && size == MOST_SLOTS {
+                    return Err(Error::OutOfMemory { bytes: 16 * size });
+                } else if room == 0 {
+                    size = MOST_SLOTS.min(3 * size);
+                    continue 'attempt;
+                }
+            }
             job.check()?;
         }
+        if parent != ROOT {
+            note(&mut state, codes.len())?;
+        }
+        return Ok(state);
     }
-    if node == 0 { Ok(()) } else { phrase_ends(codes.len()) }
 }
 
 /// Where the LZ78 phrases end: each is the shortest block that is not yet a phrase, or what is left.
 pub fn lz78_phrase_ends<C: Code>(codes: &[C], job: &Job) -> Result<Vec<u32>> {
-    let mut ends = Vec::new();
-    parse_lz78(codes, job, |end| memory::push(&mut ends, end as u32))?;
-    Ok(ends)
+    parse_lz78(codes, job, |ends, end| memory::push(ends, end as u32))
 }
 
 /// `c log c / n` for the `c` phrases of LZ78.
 pub fn lz78_entropy<C: Code>(codes: &[C], job: &Job) -> Result<f64> {
-    let mut phrases = 0.0;
-    parse_lz78(codes, job, |_| {
-        phrases += 1.0;
+    let phrases = parse_lz78(codes, job, |phrases: &mut f64, _| {
+        *phrases += 1.0;
         Ok(())
     })?;
     Ok(phrases * libm::log2(phrases) / codes.len() as f64)

@@ -7,7 +7,7 @@ use super::dictionary::Lexicon;
 use crate::features::count::buckets::{self, Keys};
 use crate::features::text::Text;
 use crate::gram::{IntegerTerm, Weights};
-use crate::runtime::once;
+use crate::runtime::cached;
 use crate::sparse::Sparse;
 use crate::symbols::Alphabet;
 use crate::{Job, Result};
@@ -49,7 +49,7 @@ impl Bucketed {
 
     /// A lexicon, and which feature each of its n-grams is.
     pub fn lookup(&self, job: &Job) -> Result<&(Lexicon, Vec<u32>)> {
-        once(&self.lookup, || {
+        cached(&self.lookup, || {
             let (vocabularies, features) = self.keys.vocabularies(job)?;
             let (alphabet, weights) = (self.alphabet.clone(), vec![Arc::new(Weights::One)]);
             Ok((Lexicon { alphabet, vocabularies, weights }, features))

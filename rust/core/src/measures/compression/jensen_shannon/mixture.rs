@@ -7,6 +7,7 @@ use crate::measures::compression::block_sorting::bits::fixed_log2;
 use crate::measures::compression::block_sorting::joint::{self, Rule, Side};
 use crate::measures::compression::block_sorting::predictor::{Predictor, predict};
 use crate::measures::compression::blocks::United;
+use crate::measures::compression::blocks::with_united;
 use crate::measures::compression::input::{Rows, own_places, per_string, read, translated};
 use crate::pairwise::tiles;
 use crate::sink::{Sink, Tile};
@@ -137,10 +138,6 @@ struct Columns {
 impl Index for Columns {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let rows = Rows::new(rows, &self.corpus, self.measure.unit, job)?;
-        let united = United::new(&rows, &self.corpus)?;
-        match united.is_narrow() {
-            true => self.measure.fill::<u8>(&united, sink, job),
-            false => self.measure.fill::<u32>(&united, sink, job),
-        }
+        with_united!(&rows, &self.corpus, united: C => self.measure.fill::<C>(united, sink, job))
     }
 }

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use super::scan::{BLOCK, BLOCKS_PER_TASK, MOST_STRINGS, Order, Scan};
+use super::merge::Sorted;
+use super::scan::{Aligned, BLOCK, BLOCKS_PER_TASK, MOST_STRINGS, Order, Scan};
 use super::{Method, ZivMerhav, parse, pointer_bits};
 use crate::measures::compression::blocks::{SMALL, United};
 use crate::measures::compression::input::{in_order, over_run, runs};
 use crate::sink::{Sink, Tile};
 use crate::suffix::{Owners, Text, lcp_array, sort};
 use crate::symbols::Code;
-use crate::{Job, Result, memory, simd};
+use crate::{Job, Result, memory, simd, split_evenly};
+
+/// Each doubling of the sorts adds a round of merging.
+const MOST_SORTS: usize = 16;
 
 /// Fills the matrix, in as few sorts as the working memory allows.
 pub fn fill<C: Code>(
@@ -25,15 +29,17 @@ pub fn fill<C: Code>(
         for column_block in &column_blocks {
             let joined = united.join::<C>(row_block, column_block)?;
             let text = joined.text();
-            let positions = match entropies.is_empty() {
-                true => sort_beside(text, &rows.offsets, row_block, &mut entropies, job, |row| {
-                    measure.entropy(rows, row, job)
-                })?,
-                false => {
-                    job.begin("sorting suffixes", 0);
-                    sort(text, job)?
-                }
+            let unknown = if entropies.is_empty() { row_block.clone() } else { 0..0 };
+            let entropy = |row| measure.entropy(rows, row, job);
+            // Sums of match lengths need every suffix in its exact place, which merging would not give.
+            let sorts = if measure.method == Method::MatchLength {
+                1
+            } else {
+                job.threads().min(MOST_SORTS)
             };
+            let (mut parts, found) =
+                sort_beside(text, sorts, &rows.offsets, unknown, job, entropy)?;
+            entropies.extend(found);
             let block = Block {
                 measure,
                 text,
@@ -43,38 +49,45 @@ pub fn fill<C: Code>(
                 entropies: &entropies,
                 sink,
             };
-            job.begin("common prefixes", positions.len() as u64);
+            job.begin("common prefixes", text.codes.len() as u64);
             match measure.method {
-                Method::MatchLength => sum_lengths(&block, positions, job)?,
-                _ => parse::count_phrases(&block, positions, job)?,
+                Method::MatchLength => sum_lengths(&block, parts.swap_remove(0).positions, job)?,
+                _ => parse::count_phrases(&block, parts, job)?,
             }
         }
     }
     Ok(())
 }
 
-/// Sorts `text` on one thread while the others compute the entropies of `rows`.
+/// Sorts `text` in up to `sorts` parts, while the threads that are free compute the entropies of `rows`.
 fn sort_beside<C: Code>(
     text: Text<C>,
+    sorts: usize,
     offsets: &[usize],
-    rows: &Range<usize>,
-    entropies: &mut Vec<f64>,
+    rows: Range<usize>,
     job: &Job,
     entropy: impl Fn(usize) -> Result<f64> + Sync,
-) -> Result<Vec<u32>> {
+) -> Result<(Vec<Sorted>, Vec<f64>)> {
     job.begin("sorting suffixes", 0);
+    let parts = split_evenly(text.offsets, sorts, SMALL.min(job.sizes().least_partitioned).max(1));
+    let sorted = |strings: &Range<usize>| {
+        let own = &text.offsets[strings.start..=strings.end];
+        let (start, offsets) = (own[0], &memory::collect(own.iter().map(|at| at - own[0]))?);
+        let positions = sort(Text { codes: &text.codes[start..own[strings.len()]], offsets }, job)?;
+        Ok(Sorted { start: start as u32, positions })
+    };
     if text.codes.len() < SMALL {
-        *entropies = over_run(offsets, rows.clone(), job, entropy)?.1;
-        return sort(text, job);
+        let entropies = over_run(offsets, rows, job, entropy)?.1;
+        return Ok((parts.iter().map(sorted).collect::<Result<_>>()?, entropies));
     }
-    let runs = runs(offsets, rows.clone(), job);
-    let outcomes = job.map(0..runs.len() + 1, |task| match task.checked_sub(1) {
-        None => Ok((sort(text, job)?, Default::default())),
-        Some(run) => Ok((Vec::new(), over_run(offsets, runs[run].clone(), job, &entropy)?)),
-    })?;
-    let (mut positions, of_runs): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
-    *entropies = in_order(of_runs)?;
-    Ok(positions.swap_remove(0))
+    let runs = runs(offsets, rows, job);
+    let outcomes =
+        job.map(0..parts.len() + runs.len(), |task| match task.checked_sub(parts.len()) {
+            None => Ok((Some(sorted(&parts[task])?), Default::default())),
+            Some(run) => Ok((None, over_run(offsets, runs[run].clone(), job, &entropy)?)),
+        })?;
+    let (parts, of_runs): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
+    Ok((parts.into_iter().flatten().collect(), in_order(of_runs)?))
 }
 
 /// The rows and columns of one sort. The rows are the first strings of `text`, and the columns the last.
@@ -159,14 +172,14 @@ fn sum_lengths<C: Code>(block: &Block<C>, positions: Vec<u32>, job: &Job) -> Res
         let mut parts = job.map((0..order.blocks()).step_by(share), |start| {
             // One more row takes the suffixes of the columns.
             let mut sums = memory::zeroed::<[u64; N]>(rows + 1)?;
-            let mut lengths = [[0; N]; BLOCK];
+            let Aligned(lengths) = &mut Aligned([[0; N]; BLOCK]);
             for number in start..order.blocks().min(start + share) {
                 simd::vectorised(
                     #[inline(always)]
                     || {
-                        scan.block(number, &mut lengths);
+                        scan.block(number, lengths);
                         for (&string, lengths) in
-                            order.strings[order.ranks(number)].iter().zip(&lengths)
+                            order.strings[order.ranks(number)].iter().zip(&*lengths)
                         {
                             let sums = &mut sums[usize::from(string).min(rows)];
                             for lane in 0..N {

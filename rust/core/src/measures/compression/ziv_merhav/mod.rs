@@ -5,13 +5,14 @@
 //! [`search`] in an index of each column. Both give the same whole numbers.
 
 mod joint;
+mod merge;
 mod parse;
 mod scan;
 mod search;
 
 use std::sync::OnceLock;
 
-use super::blocks::United;
+use super::blocks::with_united;
 use super::input::{Rows, cached, per_string, read, truncated};
 use super::lempel_ziv::{lz78_entropy, self_match_lengths};
 use crate::pairwise::tiles::{self, Tiling, mean_length};
@@ -226,11 +227,7 @@ impl Index for Columns {
         if rows.prefer_search(self.dictionaries(), self.indexes.get().is_some(), job) {
             return self.fill_by_search(&rows, sink, job);
         }
-        let united = United::new(&rows, self.dictionaries())?;
-        match united.is_narrow() {
-            true => joint::fill::<u8>(&self.measure, &united, sink, job),
-            false => joint::fill::<u32>(&self.measure, &united, sink, job),
-        }
+        with_united!(&rows, self.dictionaries(), united: C => joint::fill::<C>(&self.measure, united, sink, job))
     }
 
     fn prepare(&self, job: &Job) -> Result<()> {

@@ -8,10 +8,11 @@ use std::ops::Range;
 
 use super::Method;
 use super::joint::{Block, Group};
-use super::scan::{BLOCK, BLOCKS_PER_TASK, Order, Scan};
+use super::merge::{Sorted, merged};
+use super::scan::{Aligned, BLOCK, BLOCKS_PER_TASK, Order, Scan};
 use crate::measures::compression::input::runs;
 use crate::simd::{Line, SharedLines};
-use crate::suffix::{Owners, capped_lcp_array, common_prefix};
+use crate::suffix::{Owners, common_prefix};
 use crate::symbols::Code;
 use crate::{Job, Result, memory, simd};
 
@@ -21,12 +22,10 @@ const LONG: u8 = u8::MAX;
 /// Positions between two looks at the long matches. None begins and ends in one stretch.
 const STRETCH: usize = 128;
 
-pub fn count_phrases<C: Code>(block: &Block<C>, positions: Vec<u32>, job: &Job) -> Result<()> {
+pub fn count_phrases<C: Code>(block: &Block<C>, parts: Vec<Sorted>, job: &Job) -> Result<()> {
     let (offsets, lookahead) = (block.text.offsets, block.measure.lookahead);
     let owners = Owners::new(offsets)?;
-    let lcp =
-        capped_lcp_array(block.text.codes, &owners, &positions, lookahead.min(LONG.into()), job)?;
-    let order = Order::new(positions, lcp, &owners, job)?;
+    let order = merged(block.text.codes, &owners, parts, lookahead.min(LONG.into()), job)?;
     let parser = Parser { block, repeats: repeats(block, &order, job)? };
 
     // The lengths of all the rows' positions may not fit, so each scan serves a window of them.
@@ -88,27 +87,31 @@ fn scatter(
 ) -> Result<()> {
     let lines = SharedLines::new(lines);
     job.map((0..order.blocks()).step_by(BLOCKS_PER_TASK), |first| {
-        let mut lengths = [[0; N]; BLOCK];
-        let mut wanted = [(0u8, 0u32); BLOCK];
+        let Aligned(lengths) = &mut Aligned([[0; N]; BLOCK]);
+        let (start, size) = (window.start as u32, window.len() as u32);
         lines.write(|lines| {
             simd::vectorised(
                 #[inline(always)]
                 || {
                     for block in first..order.blocks().min(first + BLOCKS_PER_TASK) {
-                        let mut count = 0;
-                        for (at, &position) in
-                            order.positions[order.ranks(block)].iter().enumerate()
-                        {
-                            let line = position.wrapping_sub(window.start as u32);
-                            wanted[count % BLOCK] = (at as u8, line);
-                            count += usize::from((line as usize) < window.len());
-                        }
-                        if count == 0 {
-                            continue;
-                        }
-                        scan.block(block, &mut lengths);
-                        for &(at, line) in &wanted[..count] {
-                            lines.store(line as usize, &lengths[usize::from(at)]);
+                        let positions = &order.positions[order.ranks(block)];
+                        scan.block(block, lengths);
+                        for (positions, lengths) in positions.chunks(64).zip(lengths.chunks(64)) {
+                            let mut inside = [0u8; 64];
+                            for (inside, position) in inside.iter_mut().zip(positions) {
+                                *inside = u8::from(position.wrapping_sub(start) < size);
+                            }
+                            // The product gathers the low bits of eight bytes in its top byte.
+                            let gathered = |&bytes: &[u8; 8]| {
+                                u64::from_le_bytes(bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56
+                            };
+                            let bytes = inside.as_chunks().0.iter().rev().map(gathered);
+                            let mut wanted = bytes.fold(0, |wanted, byte| wanted << 8 | byte);
+                            while wanted != 0 {
+                                let at = wanted.trailing_zeros() as usize;
+                                lines.store((positions[at] - start) as usize, &lengths[at]);
+                                wanted &= wanted - 1;
+                            }
                         }
                     }
                 },

@@ -20,6 +20,11 @@ pub trait Length: Code + BitOr<Output = Self> {}
 impl Length for u8 {}
 impl Length for u32 {}
 
+/// A vector that straddles two cache lines takes twice as long to load or store.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);
+
 /// Sorted suffixes with their common prefixes and their strings.
 pub struct Order<L> {
     pub positions: Vec<u32>,
@@ -55,7 +60,7 @@ pub struct Scan<'a, L, const N: usize> {
     order: &'a Order<L>,
     first: usize,
     /// Row `i` is all ones in lane `i`. Row `N` is for the suffixes of all other strings.
-    resets: Vec<[L; N]>,
+    resets: Vec<Aligned<[L; N]>>,
     /// What enters each block from above and from below.
     entering: Vec<[[L; N]; 2]>,
 }
@@ -65,8 +70,8 @@ where
     [L; N]: bytemuck::Pod,
 {
     pub fn new(order: &'a Order<L>, first: usize, job: &Job) -> Result<Self> {
-        let mut resets = vec![[L::narrow(0); N]; N + 1];
-        (0..N).for_each(|lane| resets[lane][lane] = L::narrow(u32::MAX));
+        let mut resets = vec![Aligned([L::narrow(0); N]); N + 1];
+        (0..N).for_each(|lane| resets[lane].0[lane] = L::narrow(u32::MAX));
         let mut scan = Self { order, first, resets, entering: Vec::new() };
 
         // First what leaves each block if nothing enters, and how much can pass through it.
@@ -137,21 +142,21 @@ where
         mut found: [L; N],
         mut visit: impl FnMut(usize, &[L; N]),
     ) -> [L; N] {
-        let resets = &self.resets[..=N];
+        let (resets, first) = (&self.resets[..=N], self.first);
         for (at, (&lcp, &string)) in self.steps(block) {
             found = limited(found, lcp);
             visit(at, &found);
-            found = reset(found, &resets[usize::from(string).wrapping_sub(self.first).min(N)]);
+            found = reset(found, &resets[usize::from(string).wrapping_sub(first).min(N)].0);
         }
         found
     }
 
     #[inline(always)]
     fn up(&self, block: usize, mut found: [L; N], mut visit: impl FnMut(usize, &[L; N])) -> [L; N] {
-        let resets = &self.resets[..=N];
+        let (resets, first) = (&self.resets[..=N], self.first);
         for (at, (&lcp, &string)) in self.steps(block).rev() {
             visit(at, &found);
-            found = reset(found, &resets[usize::from(string).wrapping_sub(self.first).min(N)]);
+            found = reset(found, &resets[usize::from(string).wrapping_sub(first).min(N)].0);
             found = limited(found, lcp);
         }
         found
