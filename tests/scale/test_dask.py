@@ -79,6 +79,24 @@ def test_it_is_lazy_and_computes_each_pair_of_blocks_once(monkeypatch):
         pairs.clear()
 
 
+def test_a_strip_of_blocks_indexes_its_columns_once(monkeypatch):
+    index, indexed = gr.Spectrum._index, []
+
+    def recorded(measure, columns, job):
+        indexed.append(len(columns))
+        return index(measure, columns, job)
+
+    expected = COSINE(X, Y)
+    monkeypatch.setattr(gr.Spectrum, "_index", recorded)
+    monkeypatch.setattr(gd, "CPU_COUNT", 1)
+    assert_array_equal(gd.gram(COSINE, X, Y, chunks=(3, 25)).compute(), expected)
+    assert sorted(indexed) == [20, 25]
+    indexed.clear()
+    monkeypatch.setattr(gd, "CPU_COUNT", 64)
+    assert_array_equal(gd.gram(COSINE, X, Y, chunks=(3, 25)).compute(), expected)
+    assert len(indexed) == 14
+
+
 def test_a_task_is_given_only_the_strings_of_its_blocks():
     strings = [f"<string {i:02}>" for i in range(30)]
     measure = gr.Exp(gr.Centered(gr.KLDivergence(n=2)), t="median")

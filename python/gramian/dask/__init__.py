@@ -1,10 +1,13 @@
 """Matrices and neighbours as lazy Dask arrays, for any of Dask's schedulers.
 
-A task gets the strings of its two blocks and what the measure has learned from all the columns,
-so the result is the local one. This module needs the ``dask`` extra.
+A task gets one block of columns, a few blocks of rows, and what the measure has learned from all the
+columns, so the result is the local one. This module needs the ``dask`` extra.
 """
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from operator import getitem
 from typing import Any, TypeAlias
 from uuid import uuid4
@@ -34,6 +37,7 @@ from gramian.dask import _tasks
 
 try:
     from dask.array.core import Array
+    from dask.system import CPU_COUNT
 except ImportError as error:
     raise ImportError(
         'gramian.dask needs Dask. Install the extra: pip install ".[dask]" in gramian\'s folder.'
@@ -47,6 +51,9 @@ __all__ = ["dedupe", "fit", "gram", "link", "nearest", "predict"]
 _Chunks: TypeAlias = int | tuple[int, int]
 _Key: TypeAlias = tuple[str, int]
 _MERGED_AT_ONCE = 8
+# A task takes at most this many blocks of rows, and returns at most this many bytes of the matrix.
+_LONGEST_STRIP = 8
+_STRIP_BYTES = 512 << 20
 
 
 def gram(measure: Measure, X: Strings, Y: Strings | None = None, chunks: _Chunks = 4096) -> Array:
@@ -74,9 +81,9 @@ def gram(measure: Measure, X: Strings, Y: Strings | None = None, chunks: _Chunks
     """
     plan = _Plan(measure, X, Y, chunks)
     name = plan.name("gram")
-    for i, j, mirrored in plan.block_pairs():
-        plan.graph[name, i, j] = (_tasks.matrix, plan.work, plan.rows[i], plan.columns[j])
-        if mirrored:
+    block_bytes = max(plan.row_sizes[0] * plan.column_sizes[0] * plan.dtype.itemsize, 1)
+    for i, j in plan.compute(name, lambda i, j: _tasks.matrix, _STRIP_BYTES // block_bytes):
+        if plan.mirrors and i != j:
             plan.graph[name, j, i] = (np.transpose, (name, i, j))
     matrix = plan.array(name, plan.column_sizes, plan.dtype)
     return matrix.rechunk(plan.asked_sizes)  # type: ignore[no-untyped-call,no-any-return]
@@ -115,15 +122,18 @@ def nearest(
     plan = _Plan(measure, X, Y, chunks, k)
     graph, found, half = plan.graph, plan.name("neighbours"), plan.name("half")
     candidates: list[list[Any]] = [[] for _ in plan.rows]
-    for i, j, mirrored in plan.block_pairs():
-        blocks = (plan.work, plan.rows[i], plan.columns[j], k)
-        if mirrored:
-            graph[found, i, j] = (_tasks.best_both_ways, *blocks)
+
+    def step(i: int, j: int) -> Callable[..., Any]:
+        if plan.mirrors and i != j:
+            return partial(_tasks.best_both_ways, k=k)
+        return partial(_tasks.best, k=k, skip_diagonal=Y is None and i == j)
+
+    for i, j in plan.compute(found, step, _LONGEST_STRIP):
+        if plan.mirrors and i != j:
             for side, (row, column) in enumerate([(i, j), (j, i)]):
                 graph[half, row, column] = (getitem, (found, i, j), side)
                 candidates[row].append((half, row, column))
         else:
-            graph[found, i, j] = (_tasks.best, *blocks, Y is None and i == j)
             candidates[i].append((found, i, j))
     merged, values, indices = plan.name("merged"), plan.name("values"), plan.name("indices")
     for i, keys in enumerate(candidates):
@@ -182,11 +192,28 @@ class _Plan:
     def name(self, what: str) -> str:
         return f"gramian-{what}-{self._token}"
 
-    def block_pairs(self) -> Iterator[tuple[int, int, bool]]:
-        """The blocks to compute, each with whether it also gives its mirror image."""
-        for i in range(len(self.rows)):
-            for j in range(i if self.mirrors else 0, len(self.columns)):
-                yield i, j, self.mirrors and i != j
+    def compute(
+        self, name: str, step: Callable[[int, int], Callable[..., Any]], longest: int
+    ) -> Iterator[tuple[int, int]]:
+        """Enter `step(i, j)` of each pair of blocks that is no mirror image as ``(name, i, j)``."""
+        heights = [j + 1 if self.mirrors else len(self.rows) for j in range(len(self.columns))]
+        # Longer strips index the columns less often, but every thread should get two tasks.
+        length = max(min(sum(heights) // (2 * _threads()), longest, _LONGEST_STRIP), 1)
+        strips = self.name("strip")
+        for j, height in enumerate(heights):
+            for span in spans(height, length):
+                chosen, key = range(height)[span], (strips, span.start, j)
+                steps = [step(i, j) for i in chosen]
+                self.graph[key] = (
+                    _tasks.strip,
+                    steps,
+                    self.work,
+                    self.rows[span.start : chosen.stop],
+                    self.columns[j],
+                )
+                for position, i in enumerate(chosen):
+                    self.graph[name, i, j] = (getitem, key, position)
+                    yield i, j
 
     def array(self, name: str, widths: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
         sizes, meta = (self.row_sizes, widths), np.empty((0, 0), dtype)
@@ -212,6 +239,14 @@ class _Plan:
                 self.graph[part] = (_tasks.sums, self.work, centring, fitted, blocks[j], own[span])
             self.graph[noted, j] = (_tasks.centred, blocks[j], centring, parts, own[span], count)
         return [(noted, j) for j in range(len(blocks))]
+
+
+def _threads() -> int:
+    """About how many tasks will run at once."""
+    if distributed := sys.modules.get("distributed"):
+        with suppress(ValueError):
+            return int(max(sum(distributed.default_client().nthreads().values()), CPU_COUNT))
+    return int(CPU_COUNT)
 
 
 def _checked(measure: Measure) -> Measure:

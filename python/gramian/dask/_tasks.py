@@ -1,8 +1,9 @@
-"""What a worker does with two blocks of strings. Nothing here needs Dask itself."""
+"""What a worker does with blocks of strings. Nothing here needs Dask itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import sklearn
@@ -17,6 +18,7 @@ from gramian._runtime.types import Floats
 from gramian._wrappers.centered import LessColumnMeans, means
 
 Neighbours: TypeAlias = tuple[Floats, Positions]
+T = TypeVar("T")
 
 
 class Block:
@@ -35,6 +37,17 @@ class Block:
         return Batch(_core.Strings(self.items, self.name, self.first), dict(self.notes))
 
 
+class _Kept(Block):
+    """A block that keeps its batch, and so its indexes, for as long as one task runs."""
+
+    @cached_property
+    def _batch(self) -> Batch:
+        return super().batch()
+
+    def batch(self) -> Batch:
+        return self._batch
+
+
 class Work:
     """A formula with the caller's settings."""
 
@@ -45,9 +58,9 @@ class Work:
 
     @contextmanager
     def on(self, rows: Block, columns: Block) -> Iterator[tuple[Batch, Batch, _core.Job]]:
-        down = rows.batch()
+        across = columns.batch()
         same = (rows.name, rows.first, rows.items) == (columns.name, columns.first, columns.items)
-        across = down if same and rows.notes.keys() == columns.notes.keys() else columns.batch()
+        down = across if same and rows.notes.keys() == columns.notes.keys() else rows.batch()
         with (
             sklearn.config_context(working_memory=self.working_memory),
             Running(self.n_jobs, progress=False) as job,
@@ -61,6 +74,14 @@ class Work:
         values, indices, offsets = selected
         shape = (len(offsets) - 1, query.k or 0)
         return rounded(values, self.float32).reshape(shape), indices.reshape(shape) + columns.first
+
+
+def strip(
+    steps: list[Callable[[Work, Block, Block], T]], work: Work, rows: list[Block], columns: Block
+) -> list[T]:
+    """Take each step with its block of rows, against columns that are indexed once for all."""
+    kept = _Kept(columns.items, columns.name, columns.first, columns.notes)
+    return [step(work, block, kept) for step, block in zip(steps, rows, strict=True)]
 
 
 def matrix(work: Work, rows: Block, columns: Block) -> Floats:
