@@ -45,6 +45,12 @@ class Row:
 Benchmark: TypeAlias = Callable[[Path], Iterator[Row]]
 
 
+def hurry() -> None:
+    """Repeat for a quarter as long, and take the first call of what lasts some seconds."""
+    global PATIENCE, LONG
+    PATIENCE, LONG = 2.0, 3.0
+
+
 def measure(
     call: Callable[[], Any],
     keep: Callable[[Any], Any] = lambda result: result,
@@ -86,17 +92,17 @@ def _status(field: str) -> int:
     return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
 
 
-def _cost(run: Run) -> str:
+def cost(run: Run) -> str:
     taken = f"{run.seconds * 1e6:.3g} µs" if run.seconds < 1e-3 else f"{run.seconds:.3g} s"
     return f"{taken}, {run.megabytes:.0f} MB" if run.megabytes else taken
 
 
 def show(row: Row) -> str:
-    peer = _cost(row.peer) if row.peer else ""
+    peer = cost(row.peer) if row.peer else ""
     verdict = ""
     if row.target is not None:
         met = row.ratio <= row.target if row.at_most else row.ratio >= row.target
         verdict = f"{'≤' if row.at_most else '≥'} {row.target:g}: {'met' if met else 'MISSED'}"
-    ours = _cost(row.ours)
+    ours = cost(row.ours)
     cells = [row.workload, ours, row.peer_name, peer, f"{row.ratio:.3g}", verdict, row.note]
     return f"| {' | '.join(cells)} |"

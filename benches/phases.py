@@ -1,4 +1,4 @@
-"""Where the time of each dense workload goes, beside the least that the machine could take.
+"""Where the time of each dense workload goes, and how much of it only one thread can do.
 
 python benches/phases.py DATA [NAME ...]
 """
@@ -20,17 +20,17 @@ import gramian as gr
 from gramian import _core
 from gramian._runtime.outputs import dense_sink
 
-REPEATS = 5
+REPEATS = 3
 PHASES = {
     "reading": ["reading", "symbols"],
     "counting": ["counting", "collecting counts"],
-    "layout": ["postings", "layout"],
+    "layout": ["postings", "layout", "planning"],
     "pairs and writing": ["pairs", "mirroring"],
 }
 
 
-def phases(kernel: gr.Measure, strings: list[str]) -> Counter[str]:
-    start, job = time.perf_counter(), _core.Job(peers.CORES, 1 << 30, None)
+def phases(kernel: gr.Measure, strings: list[str], threads: int) -> Counter[str]:
+    start, job = time.perf_counter(), _core.Job(threads, 1 << 30, None)
     columns = _core.Strings(tuple(strings), "X")
     seconds = Counter(reading=time.perf_counter() - start)
     result = np.empty((len(strings),) * 2, np.float32)
@@ -38,6 +38,9 @@ def phases(kernel: gr.Measure, strings: list[str]) -> Counter[str]:
     index.fill(None, dense_sink(result, job), job)
     for phase, taken in job.timings():
         seconds[phase] += taken
+    del index, columns
+    seconds["all"] = time.perf_counter() - start
+    seconds["serial"] = seconds["all"] - job.shared_time()
     return seconds
 
 
@@ -45,31 +48,34 @@ def least_time(call: Callable[..., object], *arguments: object) -> float:
     return min(timed(partial(call, *arguments))[0] for _ in range(REPEATS))
 
 
-def additions(kernel: gr.Measure, strings: list[str]) -> float:
-    """Half the matrix, each feature by the fewer of scattered and 512-bit vector additions."""
-    holders = np.bincount(kernel.fit(strings).features(strings).indices).astype(float)
-    return float((holders * np.minimum(holders - 1, len(strings) / 512)).sum() / 2)
+def median(runs: list[Counter[str]], *names: str) -> float:
+    return statistics.median(sum(run[name] for name in names) for run in runs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", default=list(WORKLOADS))
-    parser.add_argument("--gigahertz", type=float, default=2.6, help="the processor's clock")
     arguments = parser.parse_args()
-    columns = [*PHASES, "floor: copy the input", "floor: additions", "floor: fill the result"]
+    columns = [*PHASES, "copy the input", "fill the result", "one thread", "serial share"]
     print(f"| workload (ms) | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
     for name in arguments.names:
         workload = WORKLOADS[name]
         strings, kernel = workload.load(arguments.data), workload.kernel()
-        runs = [phases(kernel, strings) for _ in range(REPEATS)]
+        runs, alone = (
+            [phases(kernel, strings, n) for _ in range(REPEATS)] for n in (peers.CORES, 1)
+        )
         seconds = [
-            *(statistics.median(sum(run[p] for p in ps) for run in runs) for ps in PHASES.values()),
+            *(median(runs, *names) for names in PHASES.values()),
             least_time(lambda texts: "".join(texts).encode(), strings),
-            additions(kernel, strings) / (arguments.gigahertz * 1e9 * peers.CORES),
             least_time(np.ones, (len(strings),) * 2, np.float32) / peers.CORES,
+            median(alone, "all"),
         ]
-        print(f"| {workload} | {' | '.join(f'{s * 1e3:.0f}' for s in seconds)} |", flush=True)
+        cells = [
+            *(f"{s * 1e3:.0f}" for s in seconds),
+            f"{median(runs, 'serial') / seconds[-1]:.1%}",
+        ]
+        print(f"| {workload} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def books(data: Path) -> Iterator[Row]:
     peer = measure(lambda: kasai(text, divsufsort(text)), len)
     name = "italian-authors, `ZivMerhav()`"
     yield Row(
-        name, ours, "pydivsufsort: one sort with LCP", peer, ours.seconds / peer.seconds, 0.7, True
+        name, ours, "pydivsufsort: one sort with LCP", peer, ours.seconds / peer.seconds, 0.55, True
     )
     yield Row(
         name, ours, "bytes a symbol", None, ours.megabytes * 1e6 / sum(map(len, texts)), 48, True

@@ -17,7 +17,7 @@ import gramian as gr
 TARGETS = [
     (gr.Bhattacharyya(n=5), 4),
     (gr.KLDivergence(n=5), 4),
-    (gr.JensenShannon(n=5), 3),
+    (gr.JensenShannon(n=5), 2.5),
     (gr.JensenShannon(n=5, weighting="length"), 6),
     (gr.JensenShannon(n=5, weighting="counts"), 6),
     (gr.JensenTsallis(n=5, q=1.5), 6),

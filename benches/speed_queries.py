@@ -1,5 +1,6 @@
 """Without the whole matrix: nearest neighbours, one new sentence, and tiny inputs."""
 
+import random
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ from typing import Any
 import corpora
 import numpy as np
 import peers
-from harness import Row, Run, measure
+from harness import Row, Run, measure, timed
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 from workloads import WORKLOADS
@@ -40,7 +41,44 @@ def nearest_words(_: Path) -> Iterator[Row]:
     ours = measure(lambda: kernel.fit(words).nearest(k=10)[0])
     np.testing.assert_allclose(ours.answer, peer.answer, atol=1e-6)
     name = f"ten nearest of {len(words):,} words, normalised `Spectrum(n=3)`"
-    yield Row(name, ours, "sparse_dot_topn", peer, peer.seconds / ours.seconds, 4)
+    yield Row(name, ours, "sparse_dot_topn", peer, peer.seconds / ours.seconds, 10)
+
+
+def names(count: int) -> list[str]:
+    """Pairs of the dictionary's proper names, a few of them common and most of them rare."""
+    rng = random.Random(0)
+    proper = [word for word in corpora.words() if word.istitle() and "'" not in word]
+    rng.shuffle(proper)
+    first, last = (
+        rng.choices(pool, [1 / (rank + 30) for rank in range(len(pool))], k=count)
+        for pool in (proper[:5000], proper[::-1])
+    )
+    return [f"{a} {b}" for a, b in zip(first, last, strict=True)]
+
+
+def within_names(_: Path) -> Iterator[Row]:
+    strings, stride = names(1_000_000), 100
+    kernel = gr.Spectrum(n=3, normalize=True, dtype=np.float32)
+    ours = measure(lambda: kernel.fit(strings).within(threshold=0.8), lambda m: m[::stride])
+    # Enough for every row, with the string itself and those just below the threshold.
+    most = 2 * int(np.diff(ours.answer.indptr).max()) + 100
+
+    def some_rows() -> tuple[float, Any]:
+        counting, rows = timed(lambda: normalize(peers.features(kernel, strings)))
+        turning, columns = timed(lambda: rows.T.tocsr())
+        options = {"threshold": 0.7999, "n_threads": peers.CORES}
+        multiplying, found = timed(lambda: sp_matmul_topn(rows[::stride], columns, most, **options))
+        return counting + turning + stride * multiplying, found
+
+    seconds, found = measure(some_rows, repeats=1).answer
+    found[np.arange(found.shape[0]), np.arange(0, len(strings), stride)] = 0
+    # The peer's rounding decides the pairs that are at the threshold.
+    differences = abs(found - ours.answer).data
+    assert ((differences < 1e-6) | (abs(differences - 0.8) < 2e-4)).all()
+    name = "pairs within 0.8 among a million generated names, normalised `Spectrum(n=3)`"
+    note = f"the peer's product is scaled up from one row in {stride}"
+    peer = Run(seconds, 0, None)
+    yield Row(name, ours, "sparse_dot_topn", peer, seconds / ours.seconds, 20, note=note)
 
 
 def nearest_passages(data: Path) -> Iterator[Row]:
@@ -96,4 +134,4 @@ def tiny(_: Path) -> Iterator[Row]:
     yield Row("36 by 36 names", ours, baseline, peer, peer.seconds / ours.seconds, 30)
 
 
-BENCHMARKS = [nearest_words, nearest_passages, one_sentence, tiny]
+BENCHMARKS = [nearest_words, within_names, nearest_passages, one_sentence, tiny]

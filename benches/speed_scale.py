@@ -80,7 +80,7 @@ def cluster(data: Path) -> Iterator[Row]:
         "a local call on two threads",
         local,
         ours.seconds / local.seconds,
-        2,
+        1.3,
         at_most=True,
         note=f"the blocks stay on the workers; {gathered:.3g} s if gathered into one array",
     )

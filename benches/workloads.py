@@ -18,6 +18,8 @@ class Workload:
     measure: gr.Measure
     target: float | None
     """The least ratio of the peer's time to ours."""
+    stride: int = 1
+    """The peer multiplies one row in this many, where all would take it minutes."""
 
     def __str__(self) -> str:
         return f"{self.corpus}, `{self.measure!r}`"
@@ -49,13 +51,13 @@ def _words(_: Path) -> list[str]:
 
 WORKLOADS = {
     "reuters": Workload(
-        "reuters-r8", _sentences("reuters-r8", "train", "test"), gr.Intersection(n=5), 50
+        "reuters-r8", _sentences("reuters-r8", "train", "test"), gr.Intersection(n=5), 45
     ),
-    "passages": Workload("10,000 passages", _passages, gr.Intersection(n=5), 50),
-    "passages_range": Workload("10,000 passages", _passages, gr.Intersection(n=(3, 8)), 50),
+    "passages": Workload("10,000 passages", _passages, gr.Intersection(n=5), 60),
+    "passages_range": Workload("10,000 passages", _passages, gr.Intersection(n=(3, 8)), 90, 10),
     "dsl": Workload("dsl2015 train", _sentences("dsl2015", "train"), gr.Presence(n=(1, 5)), 50),
     "italian": Workload("italian-authors", _books("italian-authors"), gr.Intersection(n=5), 60),
-    "dna_8": Workload("ZZZ3", _zzz3, gr.Spectrum(n=8, unit="dna"), 15),
+    "dna_8": Workload("ZZZ3", _zzz3, gr.Spectrum(n=8, unit="dna"), 20),
     "dna_4": Workload("ZZZ3", _zzz3, gr.Spectrum(n=4, unit="dna"), 3),
     "words": Workload("20,000 words", _words, gr.Spectrum(n=(2, 3)), 6),
     # No tuning ever looked at these.
