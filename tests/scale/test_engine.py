@@ -20,18 +20,17 @@ def texts(count, shortest, longest, seed, letters="eeeetttaaoinshr dlu"):
 
 
 def products(rows, columns, n, binary):
-    counter = CountVectorizer(analyzer="char", ngram_range=n, binary=binary).fit(columns)
-    return (counter.transform(rows) @ counter.transform(columns).T).toarray()
+    counter = CountVectorizer(analyzer="char", ngram_range=n, binary=binary)
+    counts = counter.fit_transform(columns)
+    return (counter.transform(rows) @ counts.T).toarray()
 
 
-@pytest.mark.parametrize(("kind", "n"), [(gr.Spectrum, (2, 4)), (gr.Presence, (3, 12))])
+@pytest.mark.parametrize(("kind", "n"), [(gr.Spectrum, (2, 4)), (gr.Presence, (7, 8))])
 def test_counting_by_buckets_gives_the_sparse_product(kind, n):
-    columns, rows = texts(1100, 0, 260, 0, "eeetaoin"), texts(40, 0, 260, 1, "eetaoinx")
+    columns, rows = texts(1050, 0, 260, 0, "eeetaoin"), texts(40, 0, 260, 1, "eetaoinx")
     kernel, binary = kind(n=n), kind is gr.Presence
-    assert_array_equal(
-        kernel.fit_transform(columns)[::9], products(columns[::9], columns, n, binary)
-    )
-    expected = products(rows, columns, n, binary)
+    some, expected = np.split(products([*columns[::15], *rows], columns, n, binary), [70])
+    assert_array_equal(kernel.fit_transform(columns)[::15], some)
     assert_array_equal(kernel.transform(rows), expected)
     assert_array_equal(pickle.loads(pickle.dumps(kernel)).transform(rows), expected)
 

@@ -1,7 +1,7 @@
 """Matrices and neighbours as lazy Dask arrays, for any of Dask's schedulers.
 
-A task gets one block of columns, a few blocks of rows, and what the measure has learned from all the
-columns, so the result is the local one. This module needs the ``dask`` extra.
+A task gets one block of columns, a few blocks of rows, and what the measure has learned from all
+the columns, so the result is the local one. This module needs the ``dask`` extra.
 """
 
 import sys

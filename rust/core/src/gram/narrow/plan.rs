@@ -310,7 +310,7 @@ impl Plan {
         let mut blocks: Vec<_> =
             (0..layout.bit_columns.div_ceil(layout.block)).map(empty).collect();
         // One row's columns, by block and shift.
-        let mut lanes = vec![Vec::new(); blocks.len() * shifts];
+        let mut lanes = vec![Vec::<u16>::new(); blocks.len() * shifts];
         let (mut own, mut sorted, mut done) = (Sorted::new(), [[0u8; BATCH]; 3], 0);
         for row in rows.clone() {
             for batch in all.list(row).chunks(BATCH) {
@@ -337,7 +337,7 @@ impl Plan {
                         sorted[kind][..sizes[kind]].iter().map(|&at| batch[usize::from(at)]);
                     entries.map(|entry| (layout.places[entry.index as usize], entry.count))
                 };
-                let mut put = |shift, column: u32| {
+                let mut put = |shift: usize, column: u32| {
                     let word = 8 * (column % (1 << bits)) as u16;
                     lanes[(column >> bits) as usize * shifts + shift].push(word);
                 };

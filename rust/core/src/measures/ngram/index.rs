@@ -53,7 +53,9 @@ impl Columns {
     pub fn new(measure: NgramMeasure, profile: Profile, job: &Job) -> Result<Self> {
         let Part { counts, weights, reaches, .. } = &profile.parts[0];
         let is_narrow = match (measure.recipe.term.integer(), &**weights) {
-            (Some(term), Weights::One) if measure.recipe.definition.is_count_kernel() && reaches.is_none() => {
+            (Some(term), Weights::One)
+                if measure.recipe.definition.is_count_kernel() && reaches.is_none() =>
+            {
                 let own = |s| counts.list(s).iter().map(|e| term.of(e.count, e.count)).sum();
                 Layout::could_be_narrow(&counts.map(job, own)?, counts.entries.len())
             }

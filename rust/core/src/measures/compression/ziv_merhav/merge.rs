@@ -105,7 +105,8 @@ impl<C: Code> Merger<'_, C> {
                 |rank| {
                     if let Some(&later) = part.positions.get(rank + AHEAD) {
                         simd::prefetch(codes, later as usize);
-                        simd::prefetch(codes, later as usize + Self::HEAD - 1);
+                        // Equal heads are common enough to fetch what follows them too.
+                        simd::prefetch(codes, later as usize + 2 * Self::HEAD - 1);
                     }
                     self.suffix(part.start + part.positions[rank])
                 },
@@ -185,21 +186,17 @@ pub fn merged<C: Code>(
                 .map(|(part, &rank)| merger.suffix(part.start + part.positions[rank - 1]))
                 .reduce(|a, b| if merger.is_before(&b, &a) { a } else { b })
                 .unwrap_or_default();
-            let mut targets = positions.iter_mut().zip(strings).zip(lcp);
+            let mut done = 0;
             for cuts in cuts.windows(2) {
-                simd::vectorised(
-                    #[inline(always)]
-                    || {
-                        merger.piece(&parts, cuts, buffers);
-                        for (suffix, ((position, string), lcp)) in
-                            buffers[0].iter().zip(&mut targets)
-                        {
-                            (*position, *string) = (suffix.position, suffix.string as u16);
-                            *lcp = merger.shared(&previous, suffix);
-                            previous = *suffix;
-                        }
-                    },
-                );
+                merger.piece(&parts, cuts, buffers);
+                let (mut before, positions) = (&previous, positions[done..].iter_mut());
+                let targets = positions.zip(&mut strings[done..]).zip(&mut lcp[done..]);
+                for (suffix, ((position, string), lcp)) in buffers[0].iter().zip(targets) {
+                    (*position, *string) = (suffix.position, suffix.string as u16);
+                    *lcp = merger.shared(before, suffix);
+                    before = suffix;
+                }
+                (previous, done) = (*before, done + buffers[0].len());
                 job.advance(buffers[0].len() as u64)?;
             }
             Ok(())
