@@ -96,6 +96,25 @@ pub fn is_suited(text: &Text, orders: &RangeInclusive<usize>, job: &Job) -> bool
         && text.total() >= job.sizes().least_partitioned
         && text.total() <= text.len() * LONGEST_MEAN
         && text.total() * orders.clone().count() < u32::MAX as usize
+        && (job.sizes().least_partitioned == 0 || repeats_little(text, *orders.end()))
+}
+
+/// Whether most n-grams of a few strings are new to their string. Otherwise the windows would take
+/// much more memory than their counts do.
+fn repeats_little(text: &Text, n: usize) -> bool {
+    let (mut windows, mut distinct, mut keys) = (0, 0, Vec::new());
+    for string in (0..text.len()).step_by(text.len().div_ceil(8).max(1)) {
+        if let Some(stretch) = text.stretches(string).max_by_key(|stretch| stretch.len()) {
+            keys.resize(stretch.len().saturating_sub(n - 1).min(LONGEST_MEAN), 0);
+            if !keys.is_empty() {
+                text.pack(stretch.start, n, &mut keys);
+                keys.sort_unstable();
+                windows += keys.len();
+                distinct += keys.chunk_by(|a, b| a == b).count();
+            }
+        }
+    }
+    10 * distinct >= 7 * windows
 }
 
 /// The strings of each n-gram, with counts up to `cap`. The order of the n-grams is arbitrary, and
@@ -107,8 +126,10 @@ pub fn postings(
     job: &Job,
 ) -> Result<(Keys, Sparse)> {
     let bits = text.bits_per_symbol();
-    let most = orders.clone().count() * text.total();
-    job.begin("counting", most as u64);
+    job.begin("counting", (orders.clone().count() * text.total()) as u64);
+    let possible = |n: usize| (text.symbols() as usize).saturating_pow(n as u32);
+    let most =
+        orders.clone().map(|n| text.total().min(possible(n).saturating_mul(text.len()))).sum();
     // Only the pages that get entries are ever mapped.
     let mut entries = memory::zeroed(most)?;
     let (room, mut counted) = (Mutex::new((0, &mut entries[..])), Vec::new());
