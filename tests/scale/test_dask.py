@@ -12,6 +12,7 @@ from wrapper_twins import WRAPPERS, words
 
 import gramian as gr
 import gramian.dask as gd
+from gramian._base.wrapper import Wrapper
 from gramian.dask import _tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*no n-grams")
@@ -23,7 +24,7 @@ PLAIN = [
     kind()
     for _, kind in inspect.getmembers(gr)
     if isinstance(kind, type) and issubclass(kind, gr.Measure) and kind is not gr.Measure
-    if kind not in (gr.Exp, gr.Centered, gr.Distance, gr.Definite, gr.Sum, gr.Product)
+    if not issubclass(kind, Wrapper)
 ]
 
 

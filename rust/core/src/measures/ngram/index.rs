@@ -16,6 +16,8 @@ use crate::{Index, Job, Result, Strings, memory, simd};
 pub struct NgramIndex {
     dictionary: Dictionary,
     columns: Columns,
+    /// If no column has any, that warning says all, and short rows need none.
+    has_ngrams: bool,
 }
 
 /// Counts laid out for the Gram engine.
@@ -37,15 +39,20 @@ impl NgramIndex {
     pub fn new(measure: NgramMeasure, columns: &Strings, job: &Job) -> Result<Self> {
         let (text, alphabet) = measure.text(columns, job)?;
         measure.warn_of_columns(&text, columns, job);
+        let has_ngrams = text.longest() >= measure.orders.low;
         if let Some((bucketed, term, postings)) = Bucketed::count(&measure, &text, &alphabet, job)?
         {
             drop(text);
             let columns = Columns::of_postings(measure, term, postings, job)?;
-            return Ok(Self { dictionary: Dictionary::Bucketed(Box::new(bucketed)), columns });
+            return Ok(Self {
+                dictionary: Dictionary::Bucketed(Box::new(bucketed)),
+                columns,
+                has_ngrams,
+            });
         }
         let (dictionary, profile) = measure.columns_of(&text, alphabet, columns, job)?;
         drop(text);
-        Ok(Self { dictionary, columns: Columns::new(measure, profile, job)? })
+        Ok(Self { dictionary, columns: Columns::new(measure, profile, job)?, has_ngrams })
     }
 }
 
@@ -134,7 +141,9 @@ impl Index for NgramIndex {
             return Ok(());
         }
         let (text, alphabet) = self.columns.measure.text(rows, job)?;
-        self.columns.measure.warn_of_short_strings(&text, rows, job);
+        if self.has_ngrams {
+            self.columns.measure.warn_of_short_strings(&text, rows, job);
+        }
         let profile = self.dictionary.read(&self.columns.measure, &text, &alphabet, rows, job)?;
         drop(text);
         self.columns.fill(Some(&profile), sink, job)
