@@ -7,6 +7,7 @@ import sys
 import naive_ngrams as naive
 import numpy as np
 import pytest
+import sklearn
 
 import gramian as gr
 
@@ -67,10 +68,12 @@ def test_more_columns_than_one_slab(kernel):
     rng = random.Random(0)
     large, small = variants(rng, bases(rng, 24), 60), variants(rng, bases(rng, 24), 30)
     distinct = [*large, *small]
-    chosen = rng.choices(range(90), k=9000)
+    chosen = rng.choices(range(90), k=1500)
     kernel = kernel(n=(1, None))
     expected = naive.matrix(kernel, distinct[::11], distinct)[:, chosen]
-    np.testing.assert_array_equal(kernel(distinct[::11], [distinct[i] for i in chosen]), expected)
+    with sklearn.config_context(working_memory=0.0001):
+        found = kernel(distinct[::11], [distinct[i] for i in chosen])
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_neighbours_count_the_chains():

@@ -28,3 +28,8 @@ fn the_suffix_structures_match_their_twins() {
 fn the_parsers_match_their_twins() {
     on_random_cases(600, twins::parsers::check);
 }
+
+#[test]
+fn a_damaged_model_is_refused_or_harmless() {
+    on_random_cases(20_000, twins::model::check);
+}
