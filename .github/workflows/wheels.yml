@@ -1,3 +1,4 @@
+# This workflow has never been run. docs/installing.md says what has.
 name: wheels
 
 on:
@@ -7,6 +8,10 @@ on:
 
 permissions:
   contents: read
+
+defaults:
+  run:
+    shell: bash
 
 jobs:
   wheel:
@@ -25,12 +30,13 @@ jobs:
           args: --release --locked --out dist
           manylinux: "2_28"
           rust-toolchain: stable
-      - name: Run the demo and the n-gram tests from the wheel
-        shell: bash
+      - name: Use the wheel outside the checkout
+        run: python .ci/try_packages.py dist/*.whl
+      - name: Test every measure from the wheel
         run: |
-          python -m pip install dist/*.whl pytest pytest-timeout
-          gramian demo
-          python -m pytest tests/ngram
+          python -m pip install "pip>=25.1"
+          python -m pip install dist/*.whl --group test
+          python -m pytest --numprocesses auto tests/{ngram,compression,inexact,learn} tests/test_measures.py
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.os }}
@@ -40,10 +46,17 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Check the list of licences
+        run: python .ci/licenses.py --check
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
+      - name: Build from it and use the result
+        run: python .ci/try_packages.py dist/*.tar.gz
       - uses: actions/upload-artifact@v4
         with:
           name: sdist
