@@ -5,11 +5,14 @@ from typing import Any
 from gramian import _core
 from gramian._base.algebra import Product, Sum
 from gramian._base.measure import Measure
+from gramian._measures.inexact import GappyPair
 from gramian._measures.ngram import Bhattacharyya, Intersection, Presence, Spectrum
 from gramian._measures.ngram.base import check_orders
 
 # Beyond this, the trie outgrows the matrix on all but the largest corpora.
 _LONGEST_NGRAM = 24
+# Likewise, as each gap has a trie of its own.
+_WIDEST_GAP = 64
 _COORDINATES: dict[type, str] = {
     Spectrum: "count",
     Presence: "presence",
@@ -31,6 +34,9 @@ def families_of(measure: Measure, weight: float = 1.0) -> list[_core.Family] | N
 
 
 def _family(measure: Any) -> _core.Family | None:
+    if type(measure) is GappyPair:
+        fits = 2 * measure.n <= _LONGEST_NGRAM and measure.max_gap <= _WIDEST_GAP
+        return _core.Family.gappy_pairs(measure.n, measure.max_gap, measure.unit) if fits else None
     if type(measure) not in _COORDINATES or measure._learns:
         return None
     low, high = check_orders(measure.n)
