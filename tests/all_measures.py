@@ -90,6 +90,8 @@ FAMILIES = {
     "words": gr.Presence(n=(1, 2), unit="word", normalize=True),
     "distributions": gr.JensenShannon(n=4),
     "with a prior": gr.KLDivergence(n=4),
+    "lanes": gr.GappedKmer(n=6, gaps=2, normalize=True),
+    "gappy pairs": gr.GappyPair(normalize=True),
     "parsing": gr.ZivMerhav("modified"),
     "block sorting": gr.BlockSorting(),
     "deflate": gr.NCD(),
@@ -107,6 +109,7 @@ FAMILIES = {
 def affordable(measure, strings):
     """Fewer of `strings` for a measure that goes over both strings for each pair."""
     slow = isinstance(measure, gr.BlockSorting | gr.NCD | gr.Zipping | gr.CompressionJS)
+    slow |= isinstance(measure, gr.GappedKmer)
     return strings[: max(24, len(strings) // 12)] if slow else strings
 
 

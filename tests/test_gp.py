@@ -13,7 +13,9 @@ from sklearn.gaussian_process.kernels import ConstantKernel, WhiteKernel
 import gramian as gr
 from gramian.gp import StringKernel
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*no n-grams"
+)
 X = [*texts(30, 25, "acgt", seed=1, shortest=8), ""]
 NEW = texts(6, 25, "acgt", seed=2, shortest=8)
 Y = np.array([s.count("ac") - s.count("ga") for s in X], float)
@@ -23,6 +25,8 @@ KERNELS = [
     (StringKernel(RANGE), 1),
     (StringKernel(gr.Intersection(n=(2, None), decay=0.5, normalize=True)), 1),
     (StringKernel(RANGE + 0.5 * gr.Presence(n=(2, 3), decay=2.0)), 2),
+    (StringKernel(gr.Subsequence(n=2, gap_decay=0.4)), 1),
+    (StringKernel(gr.Subsequence(n=(1, 3), gap_decay=0.7, decay=1.5, normalize=True)), 2),
     (StringKernel(gr.Exp(gr.JSDivergence(n=(1, 2), decay=0.3))), 1),
     (ConstantKernel(2.0) * StringKernel(RANGE) + StringKernel(gr.Spectrum()) + WhiteKernel(), 3),
     (StringKernel(RANGE) * StringKernel(gr.Spectrum(n=(1, 2)), decay_bounds="fixed"), 1),
@@ -49,6 +53,24 @@ def test_the_gradient_of_a_decay_is_that_of_its_polynomial(high, decay):
     powers = {n: n - 1 + lowest for n in range(1, (high or 25) + 1)}
     expected = sum(power * decay**power * gr.Spectrum(n=n)(X) for n, power in powers.items())
     assert_allclose(gradient[:, :, 0], expected, rtol=1e-7, atol=1e-6)
+
+
+@pytest.mark.parametrize("gap_decay", [0.05, 0.5, 1.0])
+def test_the_gradient_of_a_gap_decay_weighs_each_subsequence_by_its_spans(gap_decay):
+    kernel = StringKernel(gr.Subsequence(n=2, gap_decay=gap_decay))
+    gradient = kernel(["cat", "cart"], eval_gradient=True)[1]
+    # ca, at and ct span 4, 5 and 7 symbols of the two words together.
+    assert gradient[0, 1, 0] == pytest.approx(sum(k * gap_decay**k for k in (4, 5, 7)), rel=1e-8)
+
+
+def test_a_regression_finds_the_gap_decay_that_made_its_targets():
+    strings = texts(90, 15, "acgt", seed=3, shortest=8)
+    source = gr.Subsequence(n=3, gap_decay=0.8, normalize=True)
+    covariance = source(strings) + 1e-4 * np.eye(90)
+    targets = np.linalg.cholesky(covariance) @ np.random.default_rng(0).normal(size=90)
+    kernel = StringKernel(clone(source).set_params(gap_decay=0.3))
+    process = GaussianProcessRegressor(kernel, alpha=1e-4).fit(strings, targets)
+    assert process.kernel_.measure.gap_decay == pytest.approx(0.8, abs=0.05)
 
 
 def test_a_regression_is_the_textbook_one_and_tunes_a_copy():

@@ -7,6 +7,7 @@ from math import comb
 import naive_inexact as naive
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import relatives, texts
 
@@ -184,6 +185,13 @@ def test_weighted_degree(n, shift):
 @pytest.mark.parametrize("gap_decay", [1.0, 0.5, 1e-3])
 def test_subsequence(n, gap_decay):
     check(gr.Subsequence, [*texts(3, 30, "abc"), "ab" * 20], n=n, gap_decay=gap_decay)
+
+
+def test_columns_go_one_by_one_where_memory_is_short():
+    kernel, columns = gr.Subsequence(n=12), uniform(9, 3000, 3100, "abc")
+    expected = kernel(["abcabcabcabca"], columns)
+    with sklearn.config_context(working_memory=0):
+        assert_array_equal(kernel(["abcabcabcabca"], columns), expected)
 
 
 def test_subsequences_far_apart():

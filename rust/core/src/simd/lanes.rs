@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 pub const BYTE_LANES: usize = 64;
 
 /// The diagonals that [`Diagonals::saturating_sums`] walks at once.
-pub const TOGETHER: usize = 4;
+pub const TOGETHER: usize = 8;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -100,24 +100,27 @@ mod x86 {
     #[target_feature(enable = "avx2")]
     pub fn with_avx2(cells: &Diagonals, first: usize, table: &[u8; 16]) -> [Bytes; TOGETHER] {
         let table: __m256i = cast([*table; 2]);
-        let halves = |at: usize| -> &[__m256i] { cast_slice(&cells.planes[at..][..TOGETHER]) };
+        let halves = |at: usize| -> &[__m256i] { cast_slice(&cells.planes[at..][..4]) };
         let mut all = [[_mm256_setzero_si256(); 2]; TOGETHER];
-        // One half of the lanes at a time, as both would not fit the registers.
-        for half in 0..2 {
-            let mut windows = [_mm256_set1_epi8(BIAS); TOGETHER];
-            let mut sums = [_mm256_setzero_si256(); TOGETHER];
-            cells.walk(first, |entering, leaving| {
-                let entering = halves(entering);
-                for k in 0..TOGETHER {
-                    windows[k] = _mm256_add_epi8(windows[k], entering[2 * k + half]);
-                }
-                let Some(leaving) = leaving.map(halves) else { return };
-                for k in 0..TOGETHER {
-                    sums[k] = _mm256_adds_epu8(sums[k], _mm256_shuffle_epi8(table, windows[k]));
-                    windows[k] = _mm256_sub_epi8(windows[k], leaving[2 * k + half]);
-                }
-            });
-            all.iter_mut().zip(sums).for_each(|(both, sum)| both[half] = sum);
+        // Half of the lanes of four diagonals at a time, as more would not fit the registers.
+        for (first, all) in (first..).step_by(4).zip(all.chunks_mut(4)) {
+            for half in 0..2 {
+                let mut windows = [_mm256_set1_epi8(BIAS); 4];
+                let mut sums = [_mm256_setzero_si256(); 4];
+                cells.walk(first, |entering, leaving| {
+                    let entering = halves(entering);
+                    for k in 0..4 {
+                        windows[k] = _mm256_add_epi8(windows[k], entering[2 * k + half]);
+                    }
+                    let Some(leaving) = leaving else { return };
+                    let leaving = halves(leaving);
+                    for k in 0..4 {
+                        sums[k] = _mm256_adds_epu8(sums[k], _mm256_shuffle_epi8(table, windows[k]));
+                        windows[k] = _mm256_sub_epi8(windows[k], leaving[2 * k + half]);
+                    }
+                });
+                all.iter_mut().zip(sums).for_each(|(both, sum)| both[half] = sum);
+            }
         }
         cast(all)
     }

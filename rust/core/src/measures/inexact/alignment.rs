@@ -6,7 +6,7 @@
 
 use super::blosum::BLOSUM62;
 use super::kernel::{Codes, Kernel, Pace, transposed};
-use super::numbers::{Numbers, Plain, Scaled, Wide};
+use super::numbers::{Line, Numbers, Plain, Scaled, Wide};
 use super::sequences::{Need, PADDING, sought};
 use crate::symbols::{ABSENT, Corpus, RESIDUES, Symbol};
 use crate::{Error, Job, Result, Strings, memory, simd};
@@ -142,7 +142,7 @@ pub struct Factors {
 struct Aligner<'a, N, const L: usize> {
     factors: &'a Factors,
     codes: Vec<[u32; L]>,
-    /// With a table, the factor of each symbol at each position.
+    /// The factor at each position of each symbol of the table, or else of a mismatch.
     profile: Vec<N>,
     /// For each position of the row, what the last strip hands to the next.
     edge: Vec<[N; 2]>,
@@ -159,6 +159,12 @@ impl<'a, N: Numbers<L>, const L: usize> Aligner<'a, N, L> {
             let factor = |codes: &[u32; L]| N::from_lanes(|l| row[symbols.min(codes[l] as usize)]);
             profile.extend(codes.iter().map(factor));
             pace.step(codes.len())?;
+        }
+        if factors.symbols.is_none() {
+            let (none, mismatched) = (N::splat(Scaled::ZERO), N::splat(factors.pairs[1]));
+            profile = memory::collect(
+                codes.iter().map(|codes| none.where_found(PADDING, codes, mismatched)),
+            )?;
         }
         Ok(Self { factors, codes, profile, edge: Vec::new() })
     }
@@ -183,17 +189,12 @@ impl<'a, N: Numbers<L>, const L: usize> Aligner<'a, N, L> {
             None => simd::vectorised(
                 #[inline(always)]
                 || {
-                    let [matched, mismatched, none] =
-                        [factors.pairs[0], factors.pairs[1], Scaled::ZERO].map(N::scalar);
+                    let matched = N::splat(factors.pairs[0]);
                     let along = |symbol: u32, start: usize, end: usize| {
-                        codes[start..end].iter().map(
+                        codes[start..end].iter().zip(&profile[start..end]).map(
                             #[inline(always)]
-                            move |codes| {
-                                N::from_lanes(|lane| {
-                                    let other =
-                                        if codes[lane] == PADDING { none } else { mismatched };
-                                    if codes[lane] == sought(symbol) { matched } else { other }
-                                })
+                            move |(codes, &other)| {
+                                matched.where_found(sought(symbol), codes, other)
                             },
                         )
                     };
@@ -245,14 +246,14 @@ fn sum_alignments<N: Numbers<L>, const L: usize, I: Iterator<Item = N>>(
 }
 
 impl Factors {
-    fn block_of<const L: usize>(
+    fn block_of<const L: usize, A: Copy>(
         &self,
         rows: &[Codes],
         columns: &[Codes],
         values: &mut [f64],
         job: &Job,
     ) -> Result<()> {
-        let plain = self.try_plain.then(|| Aligner::<Plain<L>, L>::new(self, columns, job));
+        let plain = self.try_plain.then(|| Aligner::<Plain<L, A>, L>::new(self, columns, job));
         let (mut plain, mut wide, mut pace) = (plain.transpose()?, None, Pace::new(job));
         for (row, values) in rows.iter().zip(values.chunks_mut(columns.len())) {
             let mut logarithms = match &mut plain {
@@ -264,12 +265,12 @@ impl Factors {
             if failed.len() > L / 4 {
                 let wide = match &mut wide {
                     Some(wide) => wide,
-                    None => wide.insert(Aligner::<Wide<L>, L>::new(self, columns, job)?),
+                    None => wide.insert(Aligner::<Wide<L, A>, L>::new(self, columns, job)?),
                 };
                 logarithms = wide.logarithms(row, &mut pace)?;
             } else {
                 for lane in failed {
-                    let mut alone = Aligner::<Wide<1>, 1>::new(self, &[columns[lane]], job)?;
+                    let mut alone = Aligner::<Wide<1, ()>, 1>::new(self, &[columns[lane]], job)?;
                     [logarithms[lane]] = alone.logarithms(row, &mut pace)?;
                 }
             }
@@ -292,19 +293,23 @@ impl Kernel for Factors {
         job: &Job,
     ) -> Result<()> {
         match columns.len() {
-            1 => self.block_of::<1>(rows, columns, values, job),
-            _ => self.block_of::<LANES>(rows, columns, values, job),
+            1 => self.block_of::<1, ()>(rows, columns, values, job),
+            _ => self.block_of::<LANES, Line>(rows, columns, values, job),
         }
     }
 
     fn cost(&self, row: f64, column: f64) -> f64 {
         // Long strings tend to overflow.
         let is_plain = self.try_plain && row.min(column) < 5e3;
-        20.0 + row * column * if is_plain { 0.35 } else { 2.0 }
+        20.0 + row * column * if is_plain { 0.4 } else { 2.2 }
     }
 
     fn cost_alone(&self) -> f64 {
         8.0
+    }
+
+    fn lane_bytes(&self, row: usize, column: usize) -> usize {
+        24 * (2 * row + column * self.symbols.unwrap_or(1))
     }
 
     fn need(&self) -> Need {

@@ -77,6 +77,11 @@ pub trait Kernel: Send + Sync {
     /// How many times as much a pair costs that has no other beside it.
     fn cost_alone(&self) -> f64;
 
+    /// The temporary bytes that each lane takes, where that can be far more than the strings do.
+    fn lane_bytes(&self, _row: usize, _column: usize) -> usize {
+        0
+    }
+
     /// What a string must have for any value but 0.
     fn need(&self) -> Need;
 

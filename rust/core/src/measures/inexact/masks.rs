@@ -53,7 +53,7 @@ impl Masks {
             let [row, column] = [row, column].map(|windows| windows.min(words));
             let entries = new_rows * row + columns.strings * column;
             let shared = (row * column / words).min(words / 8.0);
-            masks * (2e3 + 5.0 * windows + 25.0 * entries + 0.5 * shape.pairs() * (1.0 + shared))
+            masks * (2e3 + 5.0 * windows + 25.0 * entries + shape.pairs() * (1.0 + shared))
         };
         self.terms.iter().map(term).sum::<f64>() + 2e4
     }

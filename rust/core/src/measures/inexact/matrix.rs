@@ -22,6 +22,8 @@ const BAND: usize = 64;
 const TASK: f64 = 5e5;
 /// The nanoseconds that any cell takes, to be stored.
 const CELL: f64 = 3.0;
+/// Working memory too small to give up vector lanes for.
+const LEAST_BUDGET: usize = 16 << 20;
 
 /// Strings with the inverses of their norms, if values are normalised.
 pub type Side<'a> = (&'a Sequences, &'a [f64]);
@@ -187,7 +189,12 @@ impl Matrix<'_> {
         let (column_order, columns) = longest_first(&panel.columns);
         let (triangle, width) = (panel.rows.is_none(), columns.len());
         let mut tasks = Vec::new();
-        for group in groups(&columns, self.kernel.lanes()) {
+        let budget = self.job.working_memory().max(LEAST_BUDGET) / 2 / self.kernel.lanes();
+        let lanes = |column| match self.kernel.lane_bytes(rows[0].len(), column) <= budget {
+            true => self.kernel.lanes(),
+            false => 1,
+        };
+        for group in groups(&columns, lanes) {
             let first = if triangle { group.start } else { 0 };
             let row = Size::of(rows[first..].iter().copied()).mean_length;
             let pair = CELL + self.kernel.cost(row, columns[group.start].len() as f64);
@@ -265,12 +272,14 @@ fn longest_first<'a>(strings: &[Codes<'a>]) -> (Vec<usize>, Vec<Codes<'a>>) {
     (order, sorted)
 }
 
-/// Runs of at most `lanes` sorted strings. One that is far longer than the next goes without it.
-fn groups(columns: &[Codes], lanes: usize) -> Vec<Range<usize>> {
+/// Runs of sorted strings, as many as `lanes` allows for the longest. One that is far longer than
+/// the next goes without it.
+fn groups(columns: &[Codes], lanes: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
     let (mut groups, mut start) = (Vec::new(), 0);
     while let Some(longest) = columns.get(start) {
         let alike = |column: &&Codes| longest.len() <= 256 + 4 * column.len();
-        let end = start + columns[start..].iter().take(lanes).take_while(alike).count();
+        let end =
+            start + columns[start..].iter().take(lanes(longest.len())).take_while(alike).count();
         groups.push(start..end);
         start = end;
     }

@@ -3,6 +3,7 @@
 //! Scaling by a power of two is exact, so both kinds round alike.
 
 use std::f64::consts::LN_2;
+use std::hint::select_unpredictable as choose;
 
 /// `mantissa · 2^exponent`, with a mantissa of at least 1.
 #[derive(Debug, Clone, Copy)]
@@ -56,6 +57,9 @@ pub trait Numbers<const LANES: usize>: Copy {
     fn plus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
 
+    /// This in the lanes whose code is `symbol`, and `otherwise` in the rest.
+    fn where_found(self, symbol: u32, codes: &[u32; LANES], otherwise: Self) -> Self;
+
     /// `ln(1 + x)` of one lane, which is not finite after an overflow.
     fn ln_1p(&self, lane: usize) -> f64;
 
@@ -66,10 +70,15 @@ pub trait Numbers<const LANES: usize>: Copy {
     }
 }
 
+/// As the last parameter of [`Plain`] or [`Wide`], it keeps a vector within one cache line.
 #[derive(Clone, Copy)]
-pub struct Plain<const LANES: usize>([f64; LANES]);
+#[repr(align(64))]
+pub struct Line;
 
-impl<const LANES: usize> Numbers<LANES> for Plain<LANES> {
+#[derive(Clone, Copy)]
+pub struct Plain<const LANES: usize, Alignment>(pub [f64; LANES], [Alignment; 0]);
+
+impl<const LANES: usize, A: Copy> Numbers<LANES> for Plain<LANES, A> {
     type Scalar = f64;
 
     fn scalar(value: Scaled) -> f64 {
@@ -82,7 +91,7 @@ impl<const LANES: usize> Numbers<LANES> for Plain<LANES> {
         for (at, value) in lanes.iter_mut().enumerate() {
             *value = lane(at);
         }
-        Self(lanes)
+        Self(lanes, [])
     }
 
     #[inline(always)]
@@ -95,18 +104,24 @@ impl<const LANES: usize> Numbers<LANES> for Plain<LANES> {
         Self::from_lanes(|lane| self.0[lane] * other.0[lane])
     }
 
+    #[inline(always)]
+    fn where_found(self, symbol: u32, codes: &[u32; LANES], otherwise: Self) -> Self {
+        Self::from_lanes(|lane| choose(codes[lane] == symbol, self.0[lane], otherwise.0[lane]))
+    }
+
     fn ln_1p(&self, lane: usize) -> f64 {
         libm::log1p(self.0[lane])
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Wide<const LANES: usize> {
+pub struct Wide<const LANES: usize, Alignment> {
     mantissas: [f64; LANES],
     exponents: [i64; LANES],
+    _alignment: [Alignment; 0],
 }
 
-impl<const LANES: usize> Numbers<LANES> for Wide<LANES> {
+impl<const LANES: usize, A: Copy> Numbers<LANES> for Wide<LANES, A> {
     type Scalar = Scaled;
 
     fn scalar(value: Scaled) -> Scaled {
@@ -115,7 +130,7 @@ impl<const LANES: usize> Numbers<LANES> for Wide<LANES> {
 
     #[inline(always)]
     fn from_lanes(lane: impl Fn(usize) -> Scaled) -> Self {
-        let mut lanes = Self { mantissas: [0.0; LANES], exponents: [0; LANES] };
+        let mut lanes = Self { mantissas: [0.0; LANES], exponents: [0; LANES], _alignment: [] };
         for at in 0..LANES {
             Scaled { mantissa: lanes.mantissas[at], exponent: lanes.exponents[at] } = lane(at);
         }
@@ -143,6 +158,25 @@ impl<const LANES: usize> Numbers<LANES> for Wide<LANES> {
             |lane| {
                 let exponent = self.exponents[lane] + other.exponents[lane];
                 Scaled::new(self.mantissas[lane] * other.mantissas[lane], exponent)
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn where_found(self, symbol: u32, codes: &[u32; LANES], otherwise: Self) -> Self {
+        Self::from_lanes(
+            #[inline(always)]
+            |lane| Scaled {
+                mantissa: choose(
+                    codes[lane] == symbol,
+                    self.mantissas[lane],
+                    otherwise.mantissas[lane],
+                ),
+                exponent: choose(
+                    codes[lane] == symbol,
+                    self.exponents[lane],
+                    otherwise.exponents[lane],
+                ),
             },
         )
     }

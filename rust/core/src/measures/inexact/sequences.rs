@@ -21,6 +21,8 @@ pub struct Sequences {
     offsets: Vec<usize>,
     /// Every code but [`BREAK`] is below this.
     pub symbols: u32,
+    /// [`BREAK`], unless a table of scores has a code for it.
+    unknown: u32,
     /// Whether a value adds that of the reverse complement.
     pub both_strands: bool,
 }
@@ -65,6 +67,7 @@ impl Sequences {
             codes: with_codes!(&corpus.codes, codes => recode(codes, table, job))?,
             offsets: memory::collect(corpus.offsets.iter().copied())?,
             symbols: table.iter().filter(|&&code| code != BREAK).max().map_or(0, |last| last + 1),
+            unknown: corpus.alphabet.break_code().map_or(BREAK, |code| table[code as usize]),
             both_strands: unit == Unit::DnaCanonical && matches!(corpus.alphabet, Alphabet::Dna),
         })
     }
@@ -88,7 +91,7 @@ impl Sequences {
     /// A string with too few symbols has defined values, but they say nothing about it.
     pub fn warn_of_short(&self, need: Need, strings: &Strings, unit: Unit, job: &Job) {
         let length = |string: usize| {
-            let stretches = self.get(string).split(|&code| code == BREAK).map(<[u32]>::len);
+            let stretches = self.get(string).split(|&code| code == self.unknown).map(<[u32]>::len);
             if need.in_a_row { stretches.max().unwrap_or(0) } else { stretches.sum() }
         };
         let mut short = (0..self.len()).filter(|&string| length(string) < need.symbols);

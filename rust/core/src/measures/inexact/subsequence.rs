@@ -5,6 +5,7 @@
 //! skipped since its start. The factor for the matched symbols is the same for all, and comes last.
 
 use super::kernel::{Codes, Kernel, Pace, transposed};
+use super::numbers::{Line, Numbers, Plain};
 use super::sequences::{Need, sought};
 use crate::features::Orders;
 use crate::{Error, Job, Result, memory, simd};
@@ -54,8 +55,8 @@ pub struct Levels {
 }
 
 #[inline(always)]
-fn drop_negligible<const L: usize>(sums: &mut [f64; L]) {
-    sums.iter_mut().for_each(|sum| *sum = if *sum < NEGLIGIBLE { 0.0 } else { *sum });
+fn drop_negligible<const L: usize, A: Copy>(sums: &mut Plain<L, A>) {
+    *sums = Plain::from_lanes(|lane| if sums.0[lane] < NEGLIGIBLE { 0.0 } else { sums.0[lane] });
 }
 
 impl Levels {
@@ -64,31 +65,24 @@ impl Levels {
     /// `shorter` is the level below at the row above, from one position to the left. The top level
     /// is only `SUMMED`, and one below the lowest order is only `KEPT`.
     #[inline(always)]
-    fn step<'a, const L: usize, const KEPT: bool, const SUMMED: bool>(
+    fn step<const L: usize, A: Copy, const KEPT: bool, const SUMMED: bool>(
         &self,
         (symbol, codes): (u32, &[[u32; L]]),
-        shorter: impl Fn(usize) -> &'a [f64; L],
-        level: &mut [[f64; L]],
-        total: &mut [f64; L],
+        shorter: impl Fn(usize) -> Plain<L, A>,
+        level: &mut [Plain<L, A>],
+        total: &mut Plain<L, A>,
     ) {
-        let (mut in_row, mut sum, decay) = ([0.0; L], *total, self.gap_decay);
+        let (zero, decay) = (Plain::from_lanes(|_| 0.0), Plain::from_lanes(|_| self.gap_decay));
+        let (mut in_row, mut sum) = (zero, *total);
         for start in (0..codes.len()).step_by(self.sweep) {
-            for at in start..codes.len().min(start + self.sweep) {
-                let (codes, shorter) = (codes[at], *shorter(at));
-                let mut ending = [0.0; L];
-                for lane in 0..L {
-                    ending[lane] = if codes[lane] == symbol { shorter[lane] } else { 0.0 };
-                }
+            for (at, codes) in (start..).zip(&codes[start..codes.len().min(start + self.sweep)]) {
+                let ending = shorter(at).where_found(symbol, codes, zero);
                 if SUMMED {
-                    sum.iter_mut().zip(ending).for_each(|(sum, ending)| *sum += ending);
+                    sum = sum.plus(ending);
                 }
                 if KEPT {
-                    let mut cell = level[at + 1];
-                    for lane in 0..L {
-                        in_row[lane] = decay * in_row[lane] + ending[lane];
-                        cell[lane] = decay * cell[lane] + in_row[lane];
-                    }
-                    level[at + 1] = cell;
+                    in_row = decay.times(in_row).plus(ending);
+                    level[at + 1] = decay.times(level[at + 1]).plus(in_row);
                 }
             }
             drop_negligible(&mut in_row);
@@ -98,15 +92,15 @@ impl Levels {
 
     /// Adds the subsequences of each length to `totals`. `levels` has all lengths but the last.
     #[inline(always)]
-    fn walk<const L: usize>(
+    fn walk<const L: usize, A: Copy>(
         &self,
         row: Codes,
         codes: &[[u32; L]],
-        levels: &mut [[f64; L]],
-        totals: &mut [[f64; L]],
+        levels: &mut [Plain<L, A>],
+        totals: &mut [Plain<L, A>],
         pace: &mut Pace,
     ) -> Result<()> {
-        let (top, stride, ones) = (totals.len(), codes.len() + 1, [1.0; L]);
+        let (top, stride, ones) = (totals.len(), codes.len() + 1, Plain::from_lanes(|_| 1.0));
         for (at, &symbol) in row.iter().enumerate() {
             let cells = (sought(symbol), codes);
             // Downwards, so that each level still finds the one below as it was a row ago.
@@ -115,28 +109,32 @@ impl Levels {
                 let total = &mut totals[length - 1];
                 if length == 1 {
                     match top {
-                        1 => self.step::<L, false, true>(cells, |_| &ones, level, total),
-                        _ => self.step::<L, true, true>(cells, |_| &ones, level, total),
+                        1 => self.step::<L, A, false, true>(cells, |_| ones, level, total),
+                        _ => self.step::<L, A, true, true>(cells, |_| ones, level, total),
                     }
                 } else {
                     let below = &below[(length - 2) * stride..];
-                    let shorter = |at: usize| &below[at];
+                    let shorter = |at: usize| below[at];
                     match (length < top, length >= self.orders.low) {
-                        (false, _) => self.step::<L, false, true>(cells, shorter, level, total),
-                        (true, false) => self.step::<L, true, false>(cells, shorter, level, total),
-                        (true, true) => self.step::<L, true, true>(cells, shorter, level, total),
+                        (false, _) => self.step::<L, A, false, true>(cells, shorter, level, total),
+                        (true, false) => {
+                            self.step::<L, A, true, false>(cells, shorter, level, total)
+                        }
+                        (true, true) => self.step::<L, A, true, true>(cells, shorter, level, total),
                     }
                 }
                 pace.step(stride)?;
             }
             if (at + 1).is_multiple_of(self.sweep) {
-                levels.iter_mut().for_each(drop_negligible);
+                for sums in &mut *levels {
+                    drop_negligible(sums);
+                }
             }
         }
         Ok(())
     }
 
-    fn block_of<const L: usize>(
+    fn block_of<const L: usize, A: Copy>(
         &self,
         rows: &[Codes],
         columns: &[Codes],
@@ -145,6 +143,7 @@ impl Levels {
     ) -> Result<()> {
         let codes = transposed::<L>(columns)?;
         let (mut levels, mut pace) = (Vec::new(), Pace::new(job));
+        let zero = Plain::<L, A>::from_lanes(|_| 0.0);
         let each_symbol = self.orders.decay * self.gap_decay * self.gap_decay;
         for (row, values) in rows.iter().zip(values.chunks_mut(columns.len())) {
             let top = self.orders.high.min(row.len()).min(codes.len());
@@ -154,15 +153,15 @@ impl Levels {
             let cells = (top - 1) * (codes.len() + 1);
             levels.clear();
             memory::reserve(&mut levels, cells)?;
-            levels.resize(cells, [0.0; L]);
-            let mut totals = memory::filled(top, [0.0; L])?;
+            levels.resize(cells, zero);
+            let mut totals = memory::filled(top, zero)?;
             simd::vectorised(
                 #[inline(always)]
                 || self.walk(row, &codes, &mut levels, &mut totals, &mut pace),
             )?;
             for length in self.orders.low..=top {
                 let weight = libm::pow(each_symbol, (length - self.unweighted) as f64);
-                let found = values.iter_mut().zip(totals[length - 1]);
+                let found = values.iter_mut().zip(totals[length - 1].0);
                 // A weight that overflows does no harm where there is nothing to weigh.
                 found
                     .filter(|cell| cell.1 != 0.0)
@@ -186,9 +185,9 @@ impl Kernel for Levels {
         job: &Job,
     ) -> Result<()> {
         match columns.len() {
-            1 => self.block_of::<1>(rows, columns, values, job),
-            2..=8 => self.block_of::<8>(rows, columns, values, job),
-            _ => self.block_of::<LANES>(rows, columns, values, job),
+            1 => self.block_of::<1, ()>(rows, columns, values, job),
+            2..=8 => self.block_of::<8, Line>(rows, columns, values, job),
+            _ => self.block_of::<LANES, Line>(rows, columns, values, job),
         }
     }
 
@@ -199,6 +198,10 @@ impl Kernel for Levels {
 
     fn cost_alone(&self) -> f64 {
         12.0
+    }
+
+    fn lane_bytes(&self, row: usize, column: usize) -> usize {
+        self.orders.high.min(row).min(column).saturating_mul(8 * column)
     }
 
     fn need(&self) -> Need {

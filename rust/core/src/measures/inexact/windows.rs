@@ -23,6 +23,8 @@ use crate::{Job, Result, memory, simd};
 
 /// The most windows in a piece. The planes of DNA then fit the first-level cache.
 const PIECE: usize = 112;
+/// The most saturated lanes that are quicker to walk again one by one.
+const FEW_LANES: u8 = 2;
 /// The most planes to keep.
 const PLANES: usize = 512;
 
@@ -72,11 +74,20 @@ impl Windows {
         for first in (0..cells.period).step_by(TOGETHER) {
             let quick = self.table.as_ref().and_then(|table| cells.saturating_sums(first, table));
             for k in 0..TOGETHER {
-                match &quick {
-                    Some(quick) if !quick[k].0.iter().fold(false, |any, &s| any | (s == 255)) => {
-                        sums.iter_mut().zip(quick[k].0).for_each(|(sum, s)| *sum += u16::from(s));
-                    }
-                    _ => tally.count_distances(cells, first + k),
+                let Some(Bytes(quick)) = quick.as_ref().map(|quick| &quick[k]) else {
+                    tally.count_in_all_lanes(cells, first + k);
+                    continue;
+                };
+                let full = quick.iter().fold(0, |full, &sum| full + u8::from(sum == 255));
+                if full > FEW_LANES {
+                    tally.count_in_all_lanes(cells, first + k);
+                    continue;
+                }
+                for (sum, &quick) in sums.iter_mut().zip(quick) {
+                    *sum += u16::from(if quick == 255 { 0 } else { quick });
+                }
+                for lane in (0..BYTE_LANES).filter(|&lane| quick[lane] == 255).take(full.into()) {
+                    tally.count_in_one_lane(cells, first + k, lane);
                 }
             }
         }
@@ -95,7 +106,21 @@ struct Tally {
 
 impl Tally {
     #[inline(always)]
-    fn count_distances(&mut self, cells: &Diagonals, diagonal: usize) {
+    fn count_in_one_lane(&mut self, cells: &Diagonals, diagonal: usize, lane: usize) {
+        let mut distance = 0;
+        cells.walk(diagonal, |entering, leaving| {
+            distance += usize::from(cells.planes[entering].0[lane]);
+            let Some(leaving) = leaving else { return };
+            if let Some(pairs) = self.pairs.get_mut(distance) {
+                pairs[lane] += 1;
+            }
+            distance -= usize::from(cells.planes[leaving].0[lane]);
+        });
+        self.has_pairs = true;
+    }
+
+    #[inline(always)]
+    fn count_in_all_lanes(&mut self, cells: &Diagonals, diagonal: usize) {
         let (mut window, mut windows) = ([0u8; BYTE_LANES], 0);
         cells.walk(
             diagonal,
@@ -265,8 +290,11 @@ impl Kernel for Windows {
     }
 
     fn cost(&self, row: f64, column: f64) -> f64 {
-        let has_shuffle = self.table.is_some() && simd::level() > simd::Level::Portable;
-        let step = if has_shuffle { 0.02 } else { 0.02 * (2 + self.weights.len()) as f64 };
+        let step = match (self.table, simd::level()) {
+            (Some(_), simd::Level::Avx512) => 0.017,
+            (Some(_), simd::Level::Avx2) => 0.03,
+            _ => 0.017 * (2 + self.weights.len()) as f64,
+        };
         row * column * step * (1.0 + self.n as f64 / PIECE as f64)
     }
 
