@@ -44,7 +44,7 @@ def scores_and_unit(substitution: Any, unit: str) -> tuple[Scores, str]:
             raise ValueError(f"substitution has no score for {(a, b)!r}. Give every pair one.")
     if unit == "dna-canonical":
         _check_strands(table)
-    return (list(map(_name, symbols)), [table[pair] for pair in product(symbols, repeat=2)]), unit
+    return (list(map(_name, symbols)), [table[a, b] for a in symbols for b in symbols]), unit
 
 
 def _symmetric(substitution: Mapping[Any, Any], unit: str) -> _Table:
