@@ -46,9 +46,9 @@ Benchmark: TypeAlias = Callable[[Path], Iterator[Row]]
 
 
 def hurry() -> None:
-    """Repeat for a quarter as long, and take the first call of what lasts some seconds."""
+    """Repeat less, and take the first call of what lasts some seconds."""
     global PATIENCE, LONG
-    PATIENCE, LONG = 2.0, 3.0
+    PATIENCE, LONG = 5.0, 3.0
 
 
 def measure(

@@ -8,12 +8,17 @@ With words, only the benchmarks whose `module.name.` contains one of them run.
 import argparse
 import importlib
 import sys
+import warnings
 from pathlib import Path
 
 from harness import FORK, Benchmark, hurry, show
 
+import gramian
+
 
 def print_rows(benchmark: Benchmark, data: Path) -> None:
+    # A dictionary has words that are shorter than n.
+    warnings.filterwarnings("ignore", ".*no evidence of likeness")
     for row in benchmark(data):
         print(show(row), flush=True)
 
@@ -26,6 +31,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.quick:
         hurry()
+    # Names are imported on first use, which would count as the memory of a first call.
+    for public in gramian.__all__:
+        getattr(gramian, public)
     print("| workload | gramian | baseline | its time, memory | ratio | target | note |")
     print("|---|---|---|---|---|---|---|", flush=True)
     failed = []
