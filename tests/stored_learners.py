@@ -51,7 +51,7 @@ def main():
             if is_pickle:
                 file.write_bytes(pickle.dumps(model, protocol=5))
             else:
-                model.save(file, 6000 if name == "pruned" else None)
+                model.save(file, 9000 if name == "pruned" else None)
             stored = model if is_pickle else gr.load(file)
             file.with_suffix(".json").write_text(json.dumps(answers(stored)) + "\n")
 

@@ -82,7 +82,7 @@ def test_predict(gramian, sentences):
 
 def test_predict_takes_more_than_a_batch(gramian, sentences):
     sentences("a.tsv", 30)
-    assert "Pruning takes the accuracy" in gramian("train a.tsv -o model --max-size 9kB").err
+    assert "Pruning takes the accuracy" in gramian("train a.tsv -o model --max-size 12kB").err
     rows = gramian("predict model", stdin="der haus\nthe house\n" * 12_500).rows
     assert column(rows, "label") == ["de", "en"] * 12_500
 

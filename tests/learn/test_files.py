@@ -132,16 +132,16 @@ def test_pruning_keeps_the_size_and_tells_the_cost(measure, tmp_path):
     full, path = model.save(tmp_path / "model"), tmp_path / "model"
     assert full.pruned_score is None
     scores = []
-    for size in full.size // 4, 7000:
+    for size in full.size // 4, 9000:
         saved = model.save(path, size)
         scores.append(gr.load(path).score(*test))
         assert 0.8 * size < saved.size == path.stat().st_size <= size
         assert saved.pruned_score == pytest.approx(scores[-1], abs=0.15)
     assert scores[1] < scores[0] > model.score(*test) - 0.05
     copy = pickle.loads(pickle.dumps(model))
-    assert copy.save(path, 7000, X=test[0], y=test[1]).pruned_score == scores[1]
+    assert copy.save(path, 9000, X=test[0], y=test[1]).pruned_score == scores[1]
     with pytest.warns(UserWarning, match="accuracy is unknown"):
-        copy.save(path, 7000)
+        copy.save(path, 9000)
     with pytest.raises(ValueError, match="leaves no room"):
         model.save(path, 100)
 

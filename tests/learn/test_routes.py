@@ -10,7 +10,9 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 import gramian as gr
+from gramian import _core
 from gramian._learn import routes, training
+from gramian._runtime.job import Running
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no n-grams")
 FIXED = {"alpha": 0.7, "idf": False, "class_weight": None}
@@ -145,3 +147,33 @@ def test_held_out_scores_are_those_of_refitting(folds, loss, solving):
         kept = np.flatnonzero(np.arange(24) != row if groups is None else groups != groups[row])
         expected = model.fit([train[i] for i in kept], y[kept]).decision_function([train[row]])
         assert_allclose(found[[row]], expected, atol=2e-3)
+
+
+def test_every_phase_shows_its_progress_and_can_be_interrupted(monkeypatch, tmp_path):
+    monkeypatch.setattr(routes, "MOST_FOR_DIRECT_SOLVING", 0)
+    (train, y), seen, fatal = sentences(60), [], []
+    model = gr.Classifier().fit(train, y)
+    expected = model.predict_proba(train)
+
+    def watch(phase, done, total):
+        seen.append(phase)
+        if phase in fatal:
+            raise KeyboardInterrupt
+
+    def work():
+        gr.Classifier().fit(train, y).save(tmp_path / "model", 12_000)
+
+    with monkeypatch.context() as watched:
+        watched.setattr(Running, "__enter__", lambda _: _core.Job.polling_always(1 << 30, watch))
+        watched.setattr(Running, "__exit__", lambda *_: None)
+        work()
+        phases = set(seen)
+        assert phases >= {"collecting n-grams", "counting", "learning", "weights", "scoring"}
+        for phase in phases:
+            fatal[:] = [phase]
+            with pytest.raises(KeyboardInterrupt):
+                work()
+        fatal[:] = ["weights"]
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(train[:30], y[:30])
+    assert_array_equal(model.predict_proba(train), expected)

@@ -49,7 +49,9 @@ def label_set(labels: set[Any]) -> str:
 def evidence(shares: list[tuple[Any, float]], top: int, either_way: bool = False) -> str:
     """The largest shares. Of "the" and " the ", which tell one thing, only the longer is shown."""
     shown: dict[Any, float] = {}
-    for ngram, share in shares:
+    # Single letters have large shares because every text has many, and tell a reader nothing.
+    telling = [(g, s) for g, s in shares if not (isinstance(g, str) and len(g) < 2 and g.isascii())]
+    for ngram, share in telling or shares:
         if len(shown) == top or (share <= 0 and not either_way):
             break
         if ngram and not any(_is_part(ngram, other) for other in shown):

@@ -224,5 +224,5 @@ def _in_words(chosen: list[Options]) -> str:
     losses, alphas, idfs = (sorted(set(values)) for values in zip(*chosen, strict=True))
     names = " or ".join({"squared": "kernel ridge", "hinge": "SVM"}[loss] for loss in losses)
     idf = ", idf in some folds" if len(idfs) > 1 else ", idf" * idfs[0]
-    span = " to ".join(dict.fromkeys(f"{alpha:g}" for alpha in (alphas[0], alphas[-1])))
+    span = " to ".join(dict.fromkeys(f"{alpha:.3g}" for alpha in (alphas[0], alphas[-1])))
     return f"{names}, alpha {span}{idf}"
