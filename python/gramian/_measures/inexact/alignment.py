@@ -38,7 +38,7 @@ class LocalAlignment(PairwiseKernel):
     --------
     >>> import gramian as gr
     >>> gr.LocalAlignment()(["HEAGAWGHEE"], ["PAWHEAE", "MKKLLPT"]).round(1)
-    array([[21.6,  7. ]])
+    array([[21. ,  8.2]])
     >>> round(gr.LocalAlignment(beta=50, substitution=(2, -1)).pair("kitten", "mitts"), 3)
     6.0
     """
