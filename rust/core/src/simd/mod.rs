@@ -8,6 +8,8 @@
 
 mod adders;
 pub(crate) mod lanes;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod neon;
 pub(crate) mod screen;
 mod suffixes;
 mod transpose;
@@ -103,6 +105,8 @@ pub fn prefetch<T>(slice: &[T], index: usize) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    neon::prefetch(address);
     let _ = address;
 }
 

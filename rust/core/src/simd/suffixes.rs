@@ -6,7 +6,11 @@ use std::sync::atomic::AtomicU64;
 
 use bytemuck::{Pod, Zeroable};
 
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+pub use super::neon::count_below;
+
 /// How many of the first `count` of `values` are below `limit`. All are below 2³¹.
+#[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
 #[inline(always)]
 pub fn count_below(values: &[u32; 16], count: usize, limit: u32) -> usize {
     #[cfg(target_arch = "x86_64")]
@@ -66,6 +70,20 @@ impl LineWriter<'_> {
         #[cfg(not(target_arch = "x86_64"))]
         for (target, word) in target.iter().zip(bytemuck::cast::<_, [u64; 8]>(*bytes)) {
             target.store(word, std::sync::atomic::Ordering::Relaxed);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn counts_below_a_limit_in_every_lane() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        let mut value = || [0, 1, 255, 256, 65_535, 65_536, (1 << 31) - 1][rng.usize(..7)];
+        for count in (0..=16).cycle().take(2000) {
+            let (values, limit) = (std::array::from_fn(|_| value()), value());
+            let expected = values[..count].iter().filter(|&&value| value < limit).count();
+            assert_eq!(super::count_below(&values, count, limit), expected);
         }
     }
 }

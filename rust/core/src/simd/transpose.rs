@@ -22,6 +22,23 @@ pub fn transposed(rows: [[u16; 8]; 8]) -> [[u16; 8]; 8] {
         }
         bytemuck::cast(rows)
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    return super::neon::transposed(rows);
+    #[cfg(not(any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", target_feature = "neon")
+    )))]
     std::array::from_fn(|column| rows.map(|row| row[column]))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::array::from_fn;
+
+    #[test]
+    fn rows_become_columns() {
+        let cell = |row: usize, column: usize| (1000 * (8 * row + column) + 1) as u16;
+        let found = super::transposed(from_fn(|row| from_fn(|column| cell(row, column))));
+        assert_eq!(found, from_fn(|column| from_fn(|row| cell(row, column))));
+    }
 }
