@@ -233,7 +233,7 @@ def _centred_products(
                 part.fill(rows, strings, block, job)
                 largest[position] = max(largest[position], block.max(), -block.min())
                 block -= block.mean(axis=1, keepdims=True)
-                with_targets[position] += np.vdot(block @ targets, centred_targets)
+                with_targets[position] += np.vdot(np.asarray(block @ targets), centred_targets)
                 advance()
             column_sums += values.sum(axis=1)
             flat = values.reshape(len(parts), -1)
