@@ -53,11 +53,6 @@ class Texts:
         is_file = self.corpus.format == "document"
         return [name.removesuffix(".txt") for name in self.names] if is_file else self.names
 
-    @property
-    def is_dna(self) -> bool:
-        sample = "".join(text[:1000] for text in self.texts[:100]).upper()
-        return sum(map(sample.count, "ACGTUN")) > 0.99 * len(sample)
-
     def without(self, rows: Iterable[int]) -> Texts:
         kept = sorted(set(range(len(self))).difference(rows))
         if not kept:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from dask.array.core import Array
@@ -11,6 +11,7 @@ from dask.base import compute, is_dask_collection
 from dask.delayed import delayed
 from sklearn.base import clone
 
+from gramian._learn.defaults import measure_for
 from gramian._learn.estimators import Learner, seed_of
 from gramian._learn.model import Model
 from gramian._learn.pruning import recalibrated
@@ -151,7 +152,11 @@ def _joined(shares: Iterable[Examples]) -> Examples:
 
 
 def _first_fit(template: Learner, share: Examples) -> Learner:
-    fitted: Learner = clone(template).fit([s for s, _ in share], [answer for _, answer in share])
+    strings, fitted = tuple(s for s, _ in share), cast(Learner, clone(template))
+    # Left to itself, it would choose a kernel with a matrix for DNA and proteins.
+    measure = template.measure or (measure_for(strings, with_features=True) if strings else None)
+    fitted.set_params(measure=measure).fit(strings, [answer for _, answer in share])
+    fitted.set_params(measure=template.measure)
     if not isinstance(fitted._model.scorer, Tables):
         raise ValueError(
             f"{fitted.measure_!r} needs its matrix, so it cannot be trained in partitions. Use a "

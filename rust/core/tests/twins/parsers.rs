@@ -20,7 +20,9 @@ pub fn check(bytes: &[u8]) {
         unit: Unit::Char,
     };
     let segment_length = choices.pick(&[None, Some(1), Some(3), Some(16)]);
-    let job = choices.job();
+    let job = choices
+        .job()
+        .with_sizes(gramian_core::Sizes { least_partitioned: 0, ..Default::default() });
     let mut strings = choices.strings(700);
     strings.retain(|string| !string.is_empty());
     strings.truncate(5);

@@ -13,7 +13,7 @@ pub(super) mod predictor;
 
 use std::sync::OnceLock;
 
-use super::blocks::United;
+use super::blocks::{United, with_united};
 use super::input::{Rows, cached, per_string, read};
 use crate::pairwise::tiles::{self, Tiling, mean_length};
 use crate::sink::{Sink, Tile};
@@ -161,11 +161,7 @@ impl Index for Columns {
         if rows.prefer_search(&self.corpus, self.predictors.get().is_some(), job) {
             return self.fill_by_search(&rows, &entropies, sink, job);
         }
-        let united = United::new(&rows, &self.corpus)?;
-        match united.is_narrow() {
-            true => self.fill_jointly::<u8>(&united, &entropies, sink, job),
-            false => self.fill_jointly::<u32>(&united, &entropies, sink, job),
-        }
+        with_united!(&rows, &self.corpus, united: C => self.fill_jointly::<C>(united, &entropies, sink, job))
     }
 
     fn prepare(&self, job: &Job) -> Result<()> {
