@@ -7,8 +7,11 @@ are from the middle of the books, and those of `verification` also from their op
 """
 
 import argparse
+import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +28,11 @@ Trials = Iterator[tuple[Array, Array]]
 # From known texts, their authors and new texts: each new text's closest candidate and score.
 Method = Callable[[Array, Array, Array], tuple[Any, Any]]
 
+whole_books = cache(corpora.books)
+
 
 def books(data: Path, name: str, length: int | None, at: float = 0.5) -> tuple[Array, Array]:
-    texts, authors = corpora.books(data, name)
+    texts, authors = whole_books(data, name)
     if length:
         texts = [text[int(max(0, len(text) - length) * at) :][:length] for text in texts]
     return np.array(texts, dtype=object), np.array(authors)
@@ -119,6 +124,8 @@ def verification(data: Path, chosen: Callable[[str], bool]) -> None:
                 counts = named[~present], (named & right)[present], (named & ~right)[present]
                 auc = f"{roc_auc_score(present, scores[:, 0]):.3f}"
                 show(name, place, auc, *(f"{count.sum()} of {len(count)}" for count in counts))
+                mistaken = Counter(np.sort(authors)[named[~present]].tolist())
+                print(f"Named although absent: {dict(mistaken)}", file=sys.stderr)
 
 
 def variants(data: Path, chosen: Callable[[str], bool]) -> None:
@@ -150,13 +157,15 @@ def attribution(data: Path, chosen: Callable[[str], bool]) -> None:
     deltas = [gr.Delta(500, "burrows"), gr.Delta(500), gr.Delta(2000)]
     methods = {repr(delta): nearest(delta) for delta in deltas}
     methods["Verifier"] = lambda *given: verifier()(*given)[0][0]
-    methods["Classifier"] = lambda known, y, asked: gr.Classifier().fit(known, y).predict(asked)[0]
     show("method", "right, of 90")
     for title, method in methods.items():
         if chosen(title):
             works = ~np.eye(len(texts), dtype=bool)
             found = [method(texts[known], authors[known], texts[~known]) for known in works]
             show(title, np.sum(found == authors))
+    if chosen("Classifier"):
+        found = gr.Classifier().held_out(texts, authors, folds=None).predicted
+        show("Classifier", np.sum(found == authors))
 
 
 def joins(data: Path, chosen: Callable[[str], bool]) -> None:

@@ -6,6 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
+import gramian as gr
 from gramian import plot
 
 K = np.array([[4.0, 0, 3, 1], [0, 4, 1, 2], [3, 1, 4, 0], [1, 2, 0, 4]])
@@ -90,3 +91,23 @@ def test_wrong_input_is_named(draw):
         draw(["some", "strings"])
     with pytest.raises(ValueError, match="NaN"):
         draw(K * np.nan)
+
+
+def test_a_tree_puts_each_support_at_its_group():
+    names = ("a", "$x^$", "c", "d")
+    ax = plot.tree(gr.ConsensusTree(names, {(1, 3): 0.9, (0, 1, 3): 0.61}, gr.Delta()), "pqpq")
+    ax.figure.canvas.draw()
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["a", "$x^$", "d", "c"]
+    assert [(text.get_text(), text.xy) for text in ax.texts] == [
+        ("90", (1, 1.5)),
+        ("61", (2, 0.75)),
+    ]
+
+
+def test_a_rolling_picture_colours_every_segment_among_many_labels():
+    labels = np.array(["$x^$", *"bcdefgh"])
+    scores = np.tile(np.linspace(0, 1, 8), (3, 1))
+    ax = plot.rolling(gr.Rolling(np.arange(3), 2, scores, labels, [(0, 1, "$x^$"), (1, 4, "h")]))
+    ax.figure.canvas.draw()
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["$x^$", "f", "g", "h"]
+    assert [(bar.get_x(), bar.get_width()) for bar in ax.patches] == [(0, 1), (1, 3)]

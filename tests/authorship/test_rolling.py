@@ -16,11 +16,11 @@ class Letters:
 
     classes_ = np.array(["a", "b"])
 
-    def __init__(self, bias=0):
-        self.bias = bias
+    def __init__(self, bias=0, slope=12):
+        self.bias, self.slope = bias, slope
 
     def predict_proba(self, windows):
-        odds = np.exp([self.bias + 12 * (w.count("b") / len(w) - 0.5) for w in windows])
+        odds = np.exp([self.bias + self.slope * (w.count("b") / len(w) - 0.5) for w in windows])
         return np.column_stack([1 / (1 + odds), odds / (1 + odds)])
 
 
@@ -62,6 +62,18 @@ def test_a_classifier_and_a_verifier_along_three_hands():
         (0, pytest.approx(10_000, abs=400), "C"),
         (pytest.approx(10_000, abs=400), 20_000, "F"),
     ]
+
+
+def test_a_verifier_abstains_unless_told_not_to():
+    verifier, text = gr.Verifier().fit(*library()), write("stranger", 0, 2500)
+    with pytest.warns(gr.Notice, match="abstain=False"):
+        assert gr.rolling(verifier, text, size=2000).segments == [(0, len(text), None)]
+    assert all(label for _, _, label in gr.rolling(verifier, text, abstain=False).segments)
+
+
+def test_a_steady_model_need_not_be_sure():
+    found = gr.rolling(Letters(slope=0.01), "a" * 400 + "b" * 400, size=100)
+    assert found.segments == [(0, 400, "a"), (400, 800, "b")]
 
 
 def test_a_short_text_is_one_segment_with_a_warning():

@@ -152,6 +152,7 @@ def test_tokens_bytes_and_numbered_authors():
     for convert in str.split, str.encode:
         model = gr.Verifier().fit(map(convert, TEXTS), numbers)
         assert model.predict(map(convert, PRESENT[:2])).tolist() == [0, 1]
+        assert "known works" in model.verify([convert(TEXTS[0])])[0].warnings[0]
 
 
 def test_pickles_name_only_what_is_public():

@@ -64,7 +64,7 @@ def test_the_report_is_self_contained_and_names_stay_text(gramian):
     assert MARKUP[:30] in "".join(picture.itertext())
 
 
-@pytest.mark.parametrize("options", ["", "--verify"])
+@pytest.mark.parametrize("options", ["", "--abstain"])
 def test_rolling_gives_places_in_the_file(gramian, novels, options):
     first, second = (write(author, "new", 2000).replace(" ", "   \n") for author in "CF")
     Path("joint.txt").write_text(f"{first}\n{second}")

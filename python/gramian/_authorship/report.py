@@ -80,7 +80,7 @@ def page(
     parts += [_candidates(verifier), _element("h2", "Settings")]
     listed = {
         "gramian": _core.__version__,
-        "measure": " ".join(verifier.measure_.__repr__(N_CHAR_MAX=10**6).split()),
+        "measure": " ".join(repr(verifier.measure_).split()),
         **{key: getattr(verifier, key) for key in ("rounds", "false_alarms", "random_state")},
         "threshold": verifier.threshold_,
         **settings,

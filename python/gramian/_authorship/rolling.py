@@ -13,7 +13,7 @@ from gramian._base.batch import Positions, Values
 from gramian._runtime import checks
 from gramian._runtime.naming import public
 from gramian._runtime.types import String
-from gramian._runtime.warning import warn
+from gramian._runtime.warning import Notice, warn
 
 _STEPS_A_WINDOW = 5
 _SYMBOLS_AT_ONCE = 1 << 24
@@ -133,6 +133,12 @@ def rolling(
         labels = [verdict.author for verdict in model.verify([text[a:b] for a, b in stretches])]
         for doubt in model._doubts_of_rivals():
             warn(doubt)
+        if set(labels) == {None}:
+            warn(
+                "No part of the text is closer to a candidate than strangers get. For the closest "
+                "candidate of each part, pass abstain=False.",
+                Notice,
+            )
     else:
         labels = np.asarray(model.classes_)[[state for _, _, state in runs]].tolist()
     segments: list[tuple[int, int, Any]] = []

@@ -164,7 +164,7 @@ def _by_features(
         scores *= (width + 1 - np.arange(width)) / width
 
     def resampled() -> Values:
-        drawn = scores.take(draw.integers(width, size=width), axis=1)
+        drawn: Values = scores[:, draw.integers(0, width, (width,))]
         if delta.method != "cosine":
             return squareform(pdist(drawn, "cityblock"))
         drawn /= np.maximum(np.linalg.norm(drawn, axis=1, keepdims=True), 1e-300)
@@ -186,7 +186,7 @@ def _by_passages(
         return half if len(half) else _joined(cut)
 
     def resampled() -> Values:
-        values = np.empty((len(texts), len(texts)))
+        values: Values = np.empty((len(texts), len(texts)))
         halves = _core.Strings(tuple(map(halved, passages)), "X")
         measure._index(halves, job).fill(None, dense_sink(values, job), job)
         values = (values + values.T) / 2
@@ -194,7 +194,8 @@ def _by_passages(
             own = values.diagonal()
             return np.sqrt(np.maximum(own[:, None] + own - 2 * values, 0))
         np.fill_diagonal(values, 0)
-        return values - values.min()
+        values -= values.min()
+        return values
 
     return resampled
 

@@ -177,7 +177,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
 
     def verify(self, X: Strings) -> list[Verdict]:
         """Return a `Verdict` for each text, which holds its warnings rather than issuing them."""
-        texts = as_items(X, "X")
+        texts = as_strings(X, "X").items
         scores, standing, stability = self._examine(texts)
         labels = self.classes_.tolist()
         amounts = np.bincount(self._authors, list(map(_size, self._texts)))

@@ -63,9 +63,7 @@ def embed(
     if components > min(len(known), nystroem or len(known)):
         limit = f"{len(known)} text(s)" if components > len(known) else f"{nystroem} landmark(s)"
         raise ValueError(f"{limit} cannot give {components} components. Lower --components.")
-    space = Space(
-        measuring.build(dtype=precision_for(len(known))), nystroem, measuring.seed, "clip"
-    )
+    space = Space(measuring.build(dtype=precision_for(len(known))), nystroem, measuring.seed)
     matrix = space.fit_transform(known.texts)
     pca = _analysis(space.is_dense, len(known), components, measuring.seed)
     variance = _total_variance(matrix, space.is_dense)

@@ -37,7 +37,10 @@ _OPENING = 40
     metavar="N",
     help="From one window to the next.  [default: a fifth of the size]",
 )
-@click.option("--verify", is_flag=True, help="Allow for passages by none of the known authors.")
+@click.option(
+    "--abstain/--no-abstain",
+    help="Allow for passages by none of the known authors.  [default: off]",
+)
 @click.option("--plot", metavar="FILE", help="Draw the scores, as .png, .svg or .pdf.")
 @table_output
 def rolling(
@@ -45,7 +48,7 @@ def rolling(
     document: str,
     size: int,
     step: int | None,
-    verify: bool,
+    abstain: bool,
     plot: str | None,
     output: str | None,
     measuring: Measuring,
@@ -59,7 +62,7 @@ def rolling(
     \b
     Examples:
       gramian rolling novels/ collaboration.txt --plot authors.png
-      gramian rolling novels/ collaboration.txt --verify --size 10000
+      gramian rolling novels/ collaboration.txt --abstain --size 10000
     """
     import numpy as np
 
@@ -80,7 +83,7 @@ def rolling(
         # Rivals matter only for abstaining, and `rolling` then says so.
         warnings.filterwarnings("ignore", ".*too few rivals")
         model.fit(works.texts, works.required_labels())
-    found = gramian.rolling(model, asked.texts[0], size=size, step=step, abstain=verify)
+    found = gramian.rolling(model, asked.texts[0], size=size, step=step, abstain=abstain)
 
     original = asked.corpus.texts[0]
     place = _places_in(original, asked.texts[0])

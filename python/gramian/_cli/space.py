@@ -27,11 +27,9 @@ def precision_for(count: int) -> str:
 
 
 class Space:
-    def __init__(self, measure: Measure, landmarks: int | None, seed: int, repair: str) -> None:
-        """`repair` is how a divergence becomes a kernel on the dense route."""
+    def __init__(self, measure: Measure, landmarks: int | None, seed: int) -> None:
         if not measure.is_psd:
-            repair = "clip" if measure.is_kernel or landmarks else repair
-            measure = wrapped(gramian.Definite, measure, repair=repair)
+            measure = wrapped(gramian.Definite, measure, repair="clip")
         self.measure, self._landmarks, self._seed = measure, landmarks, seed
         self.is_dense = landmarks is None
 
@@ -63,11 +61,3 @@ class Space:
         step = max(1, int(get_config()["working_memory"] * 2**20) // (8 * self._width))
         for start in range(0, len(texts), step):
             yield self._map.transform(texts[start : start + step])
-
-    def explain(self, text: str, coefficients: NDArray[Any]) -> list[tuple[Any, float]]:
-        """The n-grams' shares of the product of `text`'s row with `coefficients`."""
-        measure: Any = self.measure
-        if self.is_dense:
-            return list(measure.explain(text, measure.strings_, coefficients))
-        weights = self._map.normalization_ @ coefficients
-        return list(measure.explain(text, self._map.components_, weights))

@@ -105,17 +105,10 @@ def verify(
         with text_output(report) as file:
             file.write(page)
     header = ["name", "author", "closest", "score", "threshold", "standing", "stability"]
+    figures = ((v.score, verifier.threshold_, v.standing, v.stability) for v in verdicts)
     rows = (
-        [
-            name,
-            v.author or "",
-            v.closest or "",
-            v.score,
-            verifier.threshold_,
-            v.standing,
-            v.stability,
-        ]
-        for name, v in zip(asked.names, verdicts, strict=True)
+        [name, v.author or "", v.closest or "", *(round(number, 4) for number in numbers)]
+        for name, v, numbers in zip(asked.names, verdicts, figures, strict=True)
     )
     write_table(output, header, rows)
 

@@ -54,7 +54,8 @@ def tree(
         kinds = {groups[i] for i in group}
         return styles[kinds.pop()][0] if len(kinds) == 1 else GREY
 
-    lines, colours = [], []
+    lines = []
+    colours: list[str] = []
     for group, children in branches.items():
         xs, ys = zip(*(places[child] for child in children), strict=True)
         x = max(xs) + 1
