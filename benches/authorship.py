@@ -134,7 +134,7 @@ def variants(data: Path, chosen: Callable[[str], bool]) -> None:
         gr.Delta(5000, n=4, unit="char"),
         gr.Bhattacharyya(n=4),
         gr.ZivMerhav("modified"),
-        gr.NCD(),
+        gr.CompressionJS("shared-segments"),
     ]
     methods = {"impostors": baseline(100), "cosine to the centre": baseline(0)}
     methods |= {repr(measure or "default"): verifier(measure) for measure in [None, *measures]}

@@ -139,6 +139,15 @@ def test_few_rivals_give_a_warning_and_still_a_verdict(authors, works):
     assert sum(verdict.author is not None for verdict in strangers) <= 4
 
 
+@pytest.mark.parametrize("measure", [None, gr.Spectrum(n=3)], ids=repr)
+def test_a_text_in_another_script_is_no_evidence(measure):
+    model = gr.Verifier(measure).fit(TEXTS, AUTHORS)
+    (alone,) = model.verify(["中文" * 4000])
+    assert (alone.closest, alone.score) == (None, 0)
+    assert "too little in common" in alone.warnings[0]
+    assert model.predict(["中文" * 4000, PRESENT[2]]).tolist() == [None, "C"]
+
+
 def test_the_explanation_accounts_for_the_standing():
     model, other = fitted(), write("A", "other")[: len(PRESENT[0]) - 100]
     asked = [PRESENT[0][: len(other)], other]

@@ -71,11 +71,16 @@ class FeatureSpace:
         return self._joined(self._tables(texts, job)) @ self._known.T
 
     def evidence(self, texts: _core.Strings, duals: Values, job: _core.Job) -> Values:
-        """(texts, 1 + parts, candidates): the scores, and then each part's estimate of them."""
-        vectors, weights = self._joined(self._tables(texts, job)), self._known.T @ duals
+        """(texts, 1 + parts, candidates): the scores, and then each part's estimate of them.
+
+        They are NaN for a text that has nothing in common with the known works.
+        """
+        tables = self._tables(texts, job)
+        vectors, weights = self._joined(tables), self._known.T @ duals
         # Every block has features of every rank.
         count = min(_FEATURE_BLOCKS, len(weights))
         blocks = np.stack([vectors[:, i::count] @ weights[i::count] for i in range(count)], axis=1)
+        blocks[(np.hstack(tables) <= 0).all(axis=1)] = np.nan
         return np.concatenate([blocks.sum(axis=1, keepdims=True), count * blocks], axis=1)
 
     def shares(
@@ -122,7 +127,8 @@ class MeasureSpace:
         return self._values(texts, self._lengths_of(texts, job), job)
 
     def evidence(self, texts: _core.Strings, duals: Values, job: _core.Job) -> Values:
-        scores = self.rows(texts, job) @ duals
+        rows = self.rows(texts, job)
+        scores = np.where(rows.any(axis=1, keepdims=True), rows @ duals, np.nan)
         passages = tuple(part or text for text in texts.items for part in parts(text, _PASSAGES))
         estimates = self.rows(_core.Strings(passages, "passages"), job) @ duals
         return np.concatenate(

@@ -47,7 +47,7 @@ class Verdict:
         `closest` if `score` reaches the verifier's ``threshold_``. None does not clear the
         candidates: it says that strangers score as well.
     closest : label or None
-        The candidate with the best score. None for an empty text.
+        The candidate with the best score. None if the text holds no evidence.
     score : float
         `standing`, brought to a scale from 0 to 1, times `stability`. It is no probability.
     standing : float
@@ -187,6 +187,10 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
             closest = labels[best] if scores[i, best] > 0 else None
             if _size(texts[i]) < _ENOUGH_TEXT:
                 doubts.append(f"The text is too short to be sure of: {_shortfall(texts[i])}.")
+            if closest is None and not _is_blank(texts[i]):
+                doubts.append(
+                    "The text has too little in common with the known works to be judged."
+                )
             if closest is not None and amounts[best] < _ENOUGH_TEXT:
                 doubts.append(f"There is too little known text by {closest!r} to be sure of.")
             if texts[i] in self._texts:
@@ -254,8 +258,10 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
             space = self._space(job)
             usable = np.flatnonzero([not _is_blank(text) for text in texts])
             for span in spans(len(usable), _TEXTS_AT_ONCE):
-                rows = usable[span]
-                scores, estimates, lengths = self._evidence(space, [texts[i] for i in rows], job)
+                found, lengths = self._evidence(space, [texts[i] for i in usable[span]], job)
+                tells = found.any(axis=(1, 2))
+                rows, found, lengths = usable[span][tells], found[tells], lengths[tells]
+                scores, estimates = found[:, 0] + self._intercepts, found[:, 1:] + self._intercepts
                 standing[rows] = self._calibration.standing(scores, lengths)
                 closeness[rows] = self._calibration.closeness(standing[rows], lengths)
                 estimates = self._calibration.standing(estimates, lengths * space.part_length)
@@ -268,7 +274,8 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
 
     def _evidence(
         self, space: FeatureSpace | MeasureSpace, texts: list[Any], job: _core.Job
-    ) -> tuple[Values, Values, Values]:
+    ) -> tuple[Values, Values]:
+        """The mean evidence of each text's pieces, which is 0 if none has any, and their length."""
         cut = list(map(self._pieces, texts))
         counts = np.array(list(map(len, cut)))
         pieces, owners = [p for some in cut for p in some], np.repeat(np.arange(len(cut)), counts)
@@ -277,10 +284,10 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
             found = space.evidence(_core.Strings(tuple(pieces[span]), "X"), self._duals, job)
             if totals is None:
                 totals = np.zeros((len(texts), *found.shape[1:]))
-            np.add.at(totals, owners[span], found)
+            tells = ~np.isnan(found[:, 0, 0])
+            np.add.at(totals, owners[span][tells], found[tells])
         assert totals is not None
-        means = totals / counts[:, None, None] + self._intercepts
-        return means[:, 0], means[:, 1:], np.array(list(map(len, texts))) / counts
+        return totals / counts[:, None, None], np.array(list(map(len, texts))) / counts
 
     def _doubts_of_rivals(self) -> list[str]:
         count = len(self.classes_)
