@@ -41,6 +41,8 @@ class WeightTable:
     def outputs(self) -> int: ...
     @property
     def size(self) -> int: ...
+    @property
+    def readings(self) -> list[tuple[str, list[int]]]: ...
     def to_bytes(self) -> bytes: ...
     def scores(
         self, strings: Strings, job: Job | None
@@ -49,3 +51,21 @@ class WeightTable:
         self, string: Strings, direction: list[float], job: Job
     ) -> list[tuple[list[Any], list[int], list[float]]]: ...
     def pruned(self, budget: int, job: Job) -> WeightTable: ...
+
+def scan_windows(
+    string: NDArray[np.uint8],
+    others: tuple[NDArray[np.uint8], list[int], list[float]],
+    n: int,
+    weights: list[float],
+    letters: int,
+    job: Job,
+) -> NDArray[np.float64]: ...
+def scan_alignments(
+    string: NDArray[np.uint8],
+    others: tuple[NDArray[np.uint8], list[int], list[float]],
+    beta: float,
+    gap_costs: tuple[float, float],
+    scores: NDArray[np.float64],
+    job: Job,
+) -> NDArray[np.float64]: ...
+def blosum62() -> list[float]: ...
