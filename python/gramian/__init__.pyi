@@ -17,6 +17,9 @@ from ._learn.estimators import Classifier as Classifier
 from ._learn.estimators import Regressor as Regressor
 from ._learn.files import Saved as Saved
 from ._learn.files import load as load
+from ._learn.positions import kmer_weights as kmer_weights
+from ._learn.positions import position_scores as position_scores
+from ._learn.positions import substitution_effects as substitution_effects
 from ._learn.vote import Vote as Vote
 from ._measures.compression import NCD as NCD
 from ._measures.compression import BlockSorting as BlockSorting
