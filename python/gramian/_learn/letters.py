@@ -66,4 +66,5 @@ class Letters:
         known = list(map(ord, self.letters))
         table = np.full(max(known, default=0) + 2, len(known), np.uint8)
         table[known] = np.arange(len(known))
-        return table[np.minimum(points, len(table) - 1)]
+        codes: Codes = table[np.minimum(points, len(table) - 1)]
+        return codes

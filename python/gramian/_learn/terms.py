@@ -120,7 +120,8 @@ class WindowTerm(Term):
             words = words * size + codes[place : place + count]
             is_whole &= codes[place : place + count] < size
         of_words = np.take(coefficients, owners[:count][is_whole])
-        sums = np.bincount(words[is_whole], of_words, size**n).reshape((size,) * n)
+        sums: Values = np.bincount(words[is_whole], of_words, size**n).astype(np.float64)
+        sums = sums.reshape((size,) * n)
         digits = np.indices(sums.shape, np.uint8, sparse=True)
         weights = self._weights[_count(digit != 0 for digit in digits)]
         axes = list(range(n))

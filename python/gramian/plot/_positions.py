@@ -93,7 +93,8 @@ def _outline(letter: str) -> Path:
     font = FontProperties(family="DejaVu Sans Mono", weight="bold")
     if not (letter.isascii() and letter.isprintable() and letter.strip()):
         return Path.unit_rectangle()
-    outline = Path(*text_to_path.get_text_path(font, letter.upper(), ismath=False))
+    vertices, codes = text_to_path.get_text_path(font, letter.upper(), ismath=False)
+    outline = Path(vertices, codes)
     left, bottom, width, height = outline.get_extents().bounds
     return outline.transformed(Affine2D().translate(-left, -bottom).scale(1 / width, 1 / height))
 
