@@ -84,6 +84,18 @@ def test_a_rare_label_gets_its_due():
     assert plain + 0.05 < auto < balanced < favoured
 
 
+def test_a_label_with_one_string_fewer_is_not_outvoted():
+    texts, y = sentences(60, 20, words=60, overlap=0.85)
+    plain, auto = (
+        np.mean(gr.Classifier(class_weight=weight).held_out(texts, y, folds=None).predicted == y)
+        for weight in (None, "auto")
+    )
+    assert auto > plain + 0.05
+    # Favouring the label that lacks a string must not itself give the answer away.
+    noise = sentences(60, 20, words=60, overlap=1)[0]
+    assert np.mean(gr.Classifier().held_out(noise, y, folds=None).predicted == y) < 0.2
+
+
 def test_a_weight_counts_as_copies_and_zero_as_absence():
     texts, y = sentences(30)
     weights, model = np.arange(30) % 4, gr.Classifier(alpha=1, idf=False, class_weight=None)

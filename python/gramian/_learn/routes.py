@@ -24,7 +24,7 @@ from gramian._wrappers import Nystroem
 
 NO_ROWS: Rows = np.empty(0, np.intp)
 # Up to here the matrix costs little, and solving with it is exact however ill-conditioned.
-MOST_FOR_DIRECT_SOLVING = 400
+MOST_FOR_DIRECT_SOLVING = MOST_TO_EVEN_OUT = 400
 
 
 class Options(NamedTuple):
@@ -41,6 +41,8 @@ class Trial:
     scored: Rows
     """Some of those, in ascending order."""
     pieces: Rows
+    evens_out: bool
+    """Whether to undo the lead of the labels that have more strings, if all have few."""
     is_rough: bool = False
     """Whether it only serves to compare options."""
 
@@ -64,6 +66,8 @@ class Pieces:
 class Route(ABC):
     evidence: Values
     """Of each training string, as if it were new."""
+    evens_out = False
+    """Whether it can do so in a trial."""
 
     @abstractmethod
     def spread(self, idf: bool) -> float:
@@ -95,6 +99,10 @@ def _solved_on(matrix: Values, of_pieces: Values, targets: solvers.Columns, tria
     duals = np.zeros(targets.shape)
     solve = partial(solvers.on_matrix, own, targets[rows], ridges, trial.options.loss)
     duals[rows], intercepts = abandonable(solve, len(rows) ** 3, own.nbytes // 8)
+    sizes = (targets[rows] > 0).sum(axis=0)
+    is_even = (sizes == len(rows) / max(len(sizes), 2)).all()
+    if trial.evens_out and len(matrix) <= MOST_TO_EVEN_OUT and not is_even:
+        intercepts = intercepts - solvers.halfway(matrix[np.ix_(rows, rows)], targets[rows], ridges)
     asked = np.vstack([matrix[trial.scored], of_pieces[trial.pieces]])
     return Solved(duals, intercepts, product(asked, duals) + intercepts)
 
@@ -123,6 +131,7 @@ class Explicit(Route):
         self._count, self._seed, self._job = len(strings), seed, job
         self.evidence = self._design.evidence()
         is_small = self._count <= MOST_FOR_DIRECT_SOLVING
+        self.evens_out = is_small
         self._matrices = {idf: self._gram(None, idf) for idf in idfs if is_small}
 
     def spread(self, idf: bool) -> float:
@@ -210,6 +219,10 @@ class _OnStrings(Route):
 
 class WithMatrix(_OnStrings):
     _transformer: Measure
+
+    def __init__(self, measure: Measure, items: tuple[Any, ...]) -> None:
+        super().__init__(measure, items)
+        self.evens_out = len(items) <= MOST_TO_EVEN_OUT
 
     def spread(self, idf: bool) -> float:
         return float(self._rows.diagonal().mean() - self._rows.mean())

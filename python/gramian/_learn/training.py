@@ -17,6 +17,7 @@ from gramian._learn.answers import Assessment, assessment
 from gramian._learn.families import families_of
 from gramian._learn.model import Model, Preparation, Values
 from gramian._learn.routes import (
+    MOST_TO_EVEN_OUT,
     NO_ROWS,
     Explicit,
     Options,
@@ -140,7 +141,11 @@ def held_out(course: Course, folds: list[Rows], job: _core.Job) -> Assessment:
     route, everything = course.route(job), np.arange(len(course.strings))
     order = np.random.default_rng(course.wishes.seed).permutation(len(folds))
     teams = [[folds[i] for i in team] for team in np.array_split(order, _MOST_TUNINGS) if len(team)]
-    parts, chosen, left_out = [], [], _LeftOut(course, route, len(folds) == len(everything))
+    parts, chosen, left_out = (
+        [],
+        [],
+        _LeftOut(course, route, len(folds) == len(everything) and not _evens_out(course)),
+    )
     with counting("folds", len(teams)) as advance:
         for team in teams:
             rows = np.concatenate(team)
@@ -180,10 +185,15 @@ class _LeftOut:
         return self._known.get(options)
 
 
+def _evens_out(course: Course) -> bool:
+    is_few = len(course.targets) <= MOST_TO_EVEN_OUT
+    return is_few and course.wishes.evens_out and course.targets.codes is not None
+
+
 def _without(fold: Rows, course: Course, options: Options) -> Trial:
     weights = course.wishes.weights(course.targets)
     weights[fold] = 0
-    return Trial(options, weights, fold, NO_ROWS)
+    return Trial(options, weights, fold, NO_ROWS, _evens_out(course))
 
 
 def joined(parts: list[Assessment], rows: Rows) -> Assessment:

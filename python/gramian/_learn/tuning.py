@@ -13,6 +13,8 @@ from gramian._learn.targets import Rows, Targets
 
 # `alpha` starts at this share of the strings' spread, and moves in steps of a factor.
 _FIRST_ALPHA = 0.5
+# Fewer strings than this are seldom noisy enough for so much, and start lower in proportion.
+_MANY = 1000
 _STEP = 4.0
 _MOST_STEPS = 4
 # With fewer held-out strings, two penalties or the two losses cannot be told apart.
@@ -73,7 +75,9 @@ class Tuner:
         wishes: Wishes,
     ) -> None:
         self._route, self._targets, self._wishes = route, targets, wishes
-        own = targets[rows]
+        own, self._evens_out = targets[rows], wishes.evens_out and targets.codes is not None
+        # Few strings are evened out within each trial.
+        self._shifts = wishes.evens_out and not route.evens_out
         self._prior, self._weights = own.prior, np.zeros(len(targets))
         self._weights[rows] = wishes.weights(own)
         own_groups = None if groups is None else groups[rows]
@@ -102,12 +106,13 @@ class Tuner:
         return Tuned(best.options, offsets, calibration, len(self._held), final)
 
     def _candidates(self, loss: str, idfs: list[bool]) -> list[Options]:
-        mean_weight = self._weights[self._weights > 0].mean()
+        weights = self._weights[self._weights > 0]
+        share = _FIRST_ALPHA * min(len(weights) / _MANY, 1)
         return [
             Options(loss, alpha, idf)
             for idf in idfs
-            for scale in [mean_weight * max(self._route.spread(idf), 0) or 1.0]
-            for alpha in self._wishes.alphas or [float(f"{_FIRST_ALPHA * scale:.2g}")]
+            for scale in [weights.mean() * max(self._route.spread(idf), 0) or 1.0]
+            for alpha in self._wishes.alphas or [float(f"{share * scale:.2g}")]
         ]
 
     def _searched(self, candidates: list[Options]) -> _Result:
@@ -131,7 +136,7 @@ class Tuner:
         self, candidates: list[Options], final: Options | None = None
     ) -> tuple[list[_Result], Solved | None]:
         trials = [self._trial(options, fold) for options in candidates for fold in self._folds]
-        last = [Trial(final, self._weights, NO_ROWS, NO_ROWS)] if final else []
+        last = [Trial(final, self._weights, NO_ROWS, NO_ROWS, self._evens_out)] if final else []
         solved = self._route.solve(self._targets.columns, last + trials, self.pieces)
         each, wishes, results = iter(solved[len(last) :]), self._wishes, []
         for options in candidates:
@@ -140,11 +145,18 @@ class Tuner:
             intercepts = np.mean([found.intercepts for found, _ in own], axis=0)
             whole, pieces = (np.vstack(kind) for kind in zip(*parts, strict=True))
             held = HeldOut(whole, self._route.evidence[self._held], self._targets[self._held])
-            judgement = judged(held, self._prior, wishes.factors, wishes.evens_out)
+            judgement = judged(held, self._prior, wishes.factors, self._shifts)
             results.append(_Result(options, np.vstack([whole, pieces]), intercepts, judgement))
         return results, solved[0] if final else None
 
     def _trial(self, options: Options, fold: Rows) -> Trial:
         weights = self._weights.copy()
         weights[fold] = 0
-        return Trial(options, weights, fold, np.flatnonzero(np.isin(self._owners, fold)), True)
+        return Trial(
+            options,
+            weights,
+            fold,
+            np.flatnonzero(np.isin(self._owners, fold)),
+            self._evens_out,
+            is_rough=True,
+        )
