@@ -1,13 +1,8 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
-
-from gramian._stubs.authorship import *  # noqa: F403
-from gramian._stubs.inexact import *  # noqa: F403
-from gramian._stubs.linear import *  # noqa: F403
-from gramian._stubs.records import *  # noqa: F403
 
 __version__: str
 
@@ -160,3 +155,141 @@ def lcp_array(s: object, job: Job) -> NDArray[np.uint32]: ...
 def bwt(s: object, job: Job) -> tuple[int, Any]: ...
 def lz78_phrase_ends(z: object, job: Job) -> NDArray[np.uint32]: ...
 def cross_phrase_ends(z: object, x: object, job: Job) -> NDArray[np.uint32]: ...
+
+@final
+class Delta:
+    def __new__(
+        cls, most_frequent: int, method: str, n: tuple[int, int], unit: str, culling: float
+    ) -> Delta: ...
+    def measure(self) -> Measure: ...
+    def learn(self, strings: Strings, job: Job) -> tuple[WordList, NDArray[np.float64]]: ...
+    def word_list(self, learned_state: bytes, job: Job) -> WordList: ...
+
+@final
+class WordList:
+    def names(self) -> list[Any]: ...
+    def z_scores(self, strings: Strings, job: Job) -> NDArray[np.float64]: ...
+
+def pulse(job: Job) -> None: ...
+
+@final
+class Inexact:
+    @staticmethod
+    def gapped_kmer(
+        n: int, gaps: int, max_mismatches: int | None, unit: str, normalize: bool
+    ) -> Inexact: ...
+    @staticmethod
+    def mismatch(
+        n: int, mismatches: int, alphabet_size: int | None, unit: str, normalize: bool
+    ) -> Inexact: ...
+    @staticmethod
+    def weighted_degree(n: int, shift: int, unit: str, normalize: bool) -> Inexact: ...
+    @staticmethod
+    def subsequence(
+        n: tuple[int, int | None], decay: float, gap_decay: float, unit: str, normalize: bool
+    ) -> Inexact: ...
+    @staticmethod
+    def local_alignment(
+        beta: float,
+        gap_open: float,
+        gap_extend: float,
+        scores: tuple[float, float] | tuple[list[bytes], list[float]] | None,
+        unit: str,
+        normalize: bool,
+    ) -> Inexact: ...
+    def measure(self, route: str = "cheapest") -> Measure: ...
+
+def gappy_pair(n: int, max_gap: int, unit: str, normalize: bool) -> Measure: ...
+
+@final
+class Family:
+    @staticmethod
+    def contiguous(n: tuple[int, int], decay: float, unit: str, coordinate: str) -> Family: ...
+    @staticmethod
+    def gappy_pairs(n: int, max_gap: int, unit: str) -> Family: ...
+    def scaled(self, normalize: bool, weight: float) -> Family: ...
+
+@final
+class Pieces:
+    def evidence(self) -> NDArray[np.float64]: ...
+
+@final
+class Design:
+    def __new__(
+        cls, families: list[Family], strings: Strings, idf: tuple[bool, bool], job: Job
+    ) -> Design: ...
+    @property
+    def entries(self) -> int: ...
+    def evidence(self) -> NDArray[np.float64]: ...
+    def spread(self, idf: bool) -> float: ...
+    def read(self, pieces: Strings, job: Job) -> Pieces: ...
+    def gram(self, others: Pieces | None, idf: bool, job: Job) -> NDArray[np.float64]: ...
+    def solve(
+        self, pieces: Pieces, problems: Sequence[Any], seed: int, job: Job
+    ) -> list[tuple[NDArray[np.float32], NDArray[np.float64], NDArray[np.float32], bool]]: ...
+    def table(self, duals: NDArray[np.float32], idf: bool, job: Job) -> WeightTable: ...
+
+@final
+class WeightTable:
+    def __new__(cls, stored: bytes) -> WeightTable: ...
+    @property
+    def outputs(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def readings(self) -> list[tuple[str, list[int]]]: ...
+    def to_bytes(self) -> bytes: ...
+    def scores(
+        self, strings: Strings, job: Job | None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+    def explain(
+        self, string: Strings, direction: list[float], job: Job
+    ) -> list[tuple[list[Any], list[int], list[float]]]: ...
+    def pruned(self, budget: int, job: Job) -> WeightTable: ...
+
+def scan_windows(
+    string: NDArray[np.uint8],
+    others: tuple[NDArray[np.uint8], list[int], list[float]],
+    n: int,
+    weights: list[float],
+    letters: int,
+    job: Job,
+) -> NDArray[np.float64]: ...
+def scan_alignments(
+    string: NDArray[np.uint8],
+    others: tuple[NDArray[np.uint8], list[int], list[float]],
+    beta: float,
+    gap_costs: tuple[float, float],
+    scores: NDArray[np.float64],
+    job: Job,
+) -> NDArray[np.float64]: ...
+def blosum62() -> list[float]: ...
+
+_Numbers: TypeAlias = NDArray[np.uint32]
+_Sets: TypeAlias = tuple[NDArray[np.uintp], _Numbers]
+_Edges: TypeAlias = tuple[_Numbers, _Numbers, NDArray[np.float64]]
+
+def record_terms(
+    texts: Strings, cells: _Numbers, weights: list[float], job: Job
+) -> tuple[NDArray[np.uintp], _Numbers, _Numbers]: ...
+def nearest_records(
+    queries: _Sets, targets: _Sets, masses: _Numbers, k: int, job: Job
+) -> _Edges: ...
+def assign_records(left: _Numbers, right: _Numbers, pairs: _Edges, job: Job) -> _Numbers: ...
+
+@final
+class RecordScorer:
+    def __new__(
+        cls,
+        texts: Strings,
+        cells: _Numbers,
+        weights: NDArray[np.float64],
+        columns: int,
+        enough: float,
+        compare: Callable[[int, int], float] | None,
+        job: Job,
+    ) -> RecordScorer: ...
+    def scores(
+        self, a: _Numbers, b: _Numbers, by_column: bool, job: Job
+    ) -> NDArray[np.float64]: ...
+    def groups(self, pairs: _Edges, threshold: float, job: Job) -> _Numbers: ...

@@ -25,7 +25,10 @@ SECTIONS = {
         "rolling": "Find where the author changes inside a text.",
         "tree": "Group texts in a tree, with support values.",
     },
-    "Sequences": {},
+    "Sequences": {
+        "positions": "Score each position of a sequence, and every substitution.",
+        "kmers": "List the weights of all k-mers, as deltaSVM takes them.",
+    },
     "Records": {
         "link": "Match the rows of one table with those of another.",
         "dedupe": "Group the rows of a table that are the same thing.",
@@ -56,9 +59,8 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
         for title, section in SECTIONS.items():
-            if section:
-                with formatter.section(title):
-                    formatter.write_dl([(n.ljust(width), line) for n, line in section.items()])
+            with formatter.section(title):
+                formatter.write_dl([(n.ljust(width), line) for n, line in section.items()])
 
 
 @click.group(

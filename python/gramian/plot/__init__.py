@@ -14,6 +14,7 @@ except ImportError as error:
 from gramian.plot._dendrogram import dendrogram
 from gramian.plot._embedding import embedding
 from gramian.plot._matrix import matrix
+from gramian.plot._positions import positions
 from gramian.plot._reliability import reliability
 from gramian.plot._rolling import rolling
 from gramian.plot._scores import link_scores
@@ -25,6 +26,7 @@ __all__ = [
     "embedding",
     "link_scores",
     "matrix",
+    "positions",
     "reliability",
     "rolling",
     "tree",
