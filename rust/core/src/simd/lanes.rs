@@ -56,8 +56,13 @@ impl Diagonals<'_> {
             super::Level::Avx2 => return Some(unsafe { x86::with_avx2(self, first, table) }),
             super::Level::Portable => {}
         }
-        let _ = (first, table);
-        None
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+        return Some(super::neon::saturating_sums(self, first, table));
+        #[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
+        {
+            let _ = (first, table);
+            None
+        }
     }
 }
 
