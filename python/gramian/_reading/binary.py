@@ -134,7 +134,7 @@ def parquet_cells(data: bytes, where: str, options: Options) -> Iterator[Cells]:
             options.expand(where, batch.nbytes)
             for cells, column in zip(columns, batch.columns, strict=True):
                 cells += _parquet_strings(column, arrow)
-    except (arrow.ArrowException, OSError) as error:
+    except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
         raise ValueError(f"{where} cannot be read as Parquet: {error}") from None
     if columns and columns[0]:
         yield Cells(header, columns)
