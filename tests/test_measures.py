@@ -160,7 +160,9 @@ def test_a_frame_has_a_named_column_for_each_fitted_string(measure):
     model = clone(measure).set_output(transform="pandas")
     assert model.fit_transform(Y).columns.tolist() == model.get_feature_names_out().tolist()
     frame = model.transform(pd.Series(X, index=list("abcdefgh")))
-    assert frame.loc["c"].index[-1] == f"{type(measure).__name__.lower()}{len(Y) - 1}"
+    # scikit-learn 1.6 keeps the index of a frame only, and not that of a series.
+    assert frame.index[2] == (2 if sklearn.__version__.startswith("1.6.") else "c")
+    assert frame.columns[-1] == f"{type(measure).__name__.lower()}{len(Y) - 1}"
     assert_array_equal(frame, fitted(measure).transform(X))
 
 

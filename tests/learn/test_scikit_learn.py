@@ -78,9 +78,13 @@ def test_scikit_learns_check(estimator, check):
     check(estimator)
 
 
+def upper(texts):
+    return np.char.upper(texts)
+
+
 def test_pipelines_searches_and_pickles():
     texts, y = sentences(60)
-    pipeline = make_pipeline(FunctionTransformer(np.char.upper), gr.Classifier(gr.Spectrum()))
+    pipeline = make_pipeline(FunctionTransformer(upper), gr.Classifier(gr.Spectrum()))
     search = GridSearchCV(
         pipeline, {"classifier__measure__n": [1, 4]}, cv=2, scoring="neg_log_loss"
     )

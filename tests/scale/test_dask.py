@@ -37,7 +37,8 @@ def _in_this_thread():
 @pytest.mark.parametrize("measure", PLAIN + WRAPPERS, ids=repr)
 def test_results_are_the_local_ones(measure):
     def close(actual, expected):
-        assert_allclose(actual, expected, rtol=1e-10, atol=1e-7, strict=True)
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+        assert_allclose(actual, expected, rtol=1e-10, atol=1e-7)
 
     square, rows, fitted = measure(Y), measure(X, Y), clone(measure).fit(Y)
     close(gd.gram(measure, Y, chunks=22).compute(), square)

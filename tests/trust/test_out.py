@@ -40,7 +40,7 @@ def test_refusals(model, make, error, reason, tmp_path):
     for call in [*calls, model] if callable(model) else calls:
         with pytest.raises(error, match=reason):
             call(STRINGS, out=out)
-    assert not np.any(out)
+    assert isinstance(out, str) or not out.any()
     with pytest.raises(NotFittedError):
         unfitted.transform(STRINGS)
 

@@ -49,7 +49,8 @@ class Definite(Wrapper):
 
     Examples
     --------
-    >>> from gramian import Distance, Spectrum
+    >>> import numpy as np
+    >>> from gramian import Definite, Distance, Spectrum
     >>> K = Definite(Distance(Spectrum(n=2)), repair="shift")(["banana", "ananas", "cabana"])
     >>> bool(np.linalg.eigvalsh(K).min() > -1e-12)
     True
