@@ -1,6 +1,6 @@
 """Is the author among the candidates at all?"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self
@@ -227,27 +227,6 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         low, high = self._calibration.standing(ends, np.full(2, len(pieces.items[0])))[:, column]
         shares.sort(key=lambda item: -item[1])
         return [(name, share * float(high - low), z) for name, share, z in shares[:top]]
-
-    def report(
-        self,
-        X: Strings,
-        names: Iterable[object] | None = None,
-        *,
-        settings: Mapping[str, object] | None = None,
-    ) -> str:
-        """Return one self-contained HTML page with the verdicts, their evidence and the settings.
-
-        `names` has one entry for each of `X`, and `settings` adds to those that the page lists.
-        It needs Matplotlib.
-        """
-        from gramian._authorship.report import page
-
-        texts = as_items(X, "X")
-        numbered = (f"Text {number}" for number in range(1, len(texts) + 1))
-        titles = list(map(str, numbered if names is None else as_items(names, "names")))
-        if len(titles) != len(texts):
-            raise ValueError(f"names has {len(titles):,} entries, but X has {len(texts):,} texts.")
-        return page(self._fitted(), texts, titles, settings or {})
 
     def _examine(self, texts: Sequence[Any]) -> tuple[Values, Values, Values]:
         """The score, the standing and the stability of each text with each candidate."""

@@ -34,7 +34,9 @@ class Answers:
             ranks = ["", *(f"_{i + 1}" for i in range(1, min(self.top, len(assessed.classes))))]
             own = [f"{what}{rank}" for rank in ranks for what in ("label", "probability")]
         own += ["evidence"] * bool(self.explained)
-        wide = [f"{kind}({x})" for kind in self._wide(assessed) for x in np.ravel(assessed.classes)]
+        wide = [
+            f"{kind}({x})" for kind in self._wide(assessed) for x in np.asarray(assessed.classes)
+        ]
         return ["name", *own, "note", *wide]
 
     def rows(self, texts: Texts, assessed: Assessment) -> Iterator[list[Any]]:

@@ -28,7 +28,7 @@ def reasons(assessed: Assessment) -> list[str]:
 def ranked(assessed: Assessment, count: int) -> NDArray[np.intp]:
     """The columns of each text's best labels."""
     if count == 1:
-        return np.argmax(assessed.scores, axis=1, keepdims=True).astype(np.intp)
+        return np.asarray(assessed.scores.argmax(axis=1, keepdims=True))
     return np.argsort(-assessed.scores, axis=1, kind="stable")[:, :count]
 
 

@@ -101,7 +101,9 @@ def verify(
         f"{verifier.threshold_:.3f}; below it, strangers score as well."
     )
     if report is not None:
-        page = verifier.report(asked.texts, asked.names, settings=dict(_given_settings()))
+        page = plotting().report(
+            verifier, asked.texts, asked.names, settings=dict(_given_settings())
+        )
         with text_output(report) as file:
             file.write(page)
     header = ["name", "author", "closest", "score", "threshold", "standing", "stability"]

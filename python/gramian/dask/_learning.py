@@ -114,7 +114,7 @@ def fit(estimator: Estimator, X: Any, y: Any, *, partitions: int | None = None) 
     model = _mean([fitted._model, *map(Model.restored, others)], np.array(sizes) / sum(sizes))
     if len(unseen) > 1:
         course = fitted._course(*zip(*unseen, strict=True), None, None, fitted.measure_)
-        if np.array_equal(course.targets.classes, model.classes):
+        if np.array_equal(np.asarray(course.targets.classes), np.asarray(model.classes)):
             with fitted._running() as job:
                 model = replace(model, calibration=recalibrated(model, course, job))
     fitted._model, fitted._course_again = model, None

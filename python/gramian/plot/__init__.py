@@ -1,4 +1,4 @@
-"""Pictures of matrices and embeddings. Each function takes an `ax` and returns it.
+"""Pictures of matrices and embeddings. All but `report` take an `ax` and return it.
 
 This module needs Matplotlib, which comes with the ``plot`` extra.
 """
@@ -16,6 +16,7 @@ from gramian.plot._embedding import embedding
 from gramian.plot._matrix import matrix
 from gramian.plot._positions import positions
 from gramian.plot._reliability import reliability
+from gramian.plot._report import report
 from gramian.plot._rolling import rolling
 from gramian.plot._scores import link_scores
 from gramian.plot._tree import tree
@@ -28,6 +29,7 @@ __all__ = [
     "matrix",
     "positions",
     "reliability",
+    "report",
     "rolling",
     "tree",
     "verdict",

@@ -1,23 +1,24 @@
 """A verifier's findings as one HTML page, without scripts or outside files."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import html
 import io
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import matplotlib
 import numpy as np
+from matplotlib.figure import Figure
 
-from gramian import _core, plot
+from gramian import _core
 from gramian._authorship.spaces import deltas_of
-
-if TYPE_CHECKING:
-    from gramian._authorship.verifier import Verdict, Verifier
-    from gramian._base.batch import Values
+from gramian._authorship.verifier import Verdict, Verifier
+from gramian._base.batch import Values
+from gramian._runtime.inputs import as_items
+from gramian._runtime.types import Strings
+from gramian.plot._verdict import verdict as draw_verdict
 
 _CANDIDATES_SHOWN = 6
 _FEATURES_SHOWN = 15
@@ -53,7 +54,26 @@ _METHOD = (
 )
 
 
-def page(
+def report(
+    verifier: Verifier,
+    X: Strings,
+    names: Iterable[object] | None = None,
+    *,
+    settings: Mapping[str, object] | None = None,
+) -> str:
+    """Return one self-contained HTML page with a verifier's verdicts, their evidence and settings.
+
+    `names` has one entry for each of `X`, and `settings` adds to those that the page lists.
+    """
+    texts = as_items(X, "X")
+    numbered = (f"Text {number}" for number in range(1, len(texts) + 1))
+    titles = list(map(str, numbered if names is None else as_items(names, "names")))
+    if len(titles) != len(texts):
+        raise ValueError(f"names has {len(titles):,} entries, but X has {len(texts):,} texts.")
+    return _page(verifier._fitted(), texts, titles, settings or {})
+
+
+def _page(
     verifier: Verifier, texts: Sequence[Any], names: list[str], settings: Mapping[str, object]
 ) -> str:
     scores, standing, stability = verifier._examine(texts)
@@ -148,15 +168,12 @@ def _features(verifier: Verifier, text: Any, label: Any) -> list[str]:
 
 
 def _picture(verifier: Verifier, scores: Values) -> str:
-    import matplotlib
-    from matplotlib.figure import Figure
-
     figure, svg = Figure((8, 3.6), layout="constrained"), io.StringIO()
     # Names stay text, which the browser draws in whatever font has their script.
     style: Any = {"svg.fonttype": "none", "svg.hashsalt": "gramian"}
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        plot.verdict(verifier, scores, ax=figure.subplots())
+        draw_verdict(verifier, scores, ax=figure.subplots())
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     source = base64.b64encode(svg.getvalue().encode()).decode()
     about = "The best candidates' scores, the threshold, and the scores of the known works"
