@@ -294,7 +294,8 @@ TRAIN, TEST = two_sources(10, seed=5), two_sources(3, seed=7)
 @every_measure
 def test_scikit_learn_learns_with_it(measure):
     kernel = measure if measure.is_kernel else gr.Definite(measure)
-    direct = SVC(kernel=kernel, C=100).fit(*TRAIN)
+    # SVC shows its kernel no targets, so one that learns from them has to be fitted first.
+    direct = SVC(kernel=clone(kernel).fit(*TRAIN), C=100).fit(*TRAIN)
     staged = make_pipeline(clone(kernel), SVC(kernel="precomputed", C=100)).fit(*TRAIN)
     restored = pickle.loads(pickle.dumps(staged))
     assert restored.score(*TEST) > 0.8

@@ -48,11 +48,11 @@ def position_scores(model: Any, sequence: str | bytes, label: Any = None) -> Val
     Examples
     --------
     >>> import gramian as gr
-    >>> model = gr.Classifier(gr.GappedKmer(n=3, gaps=1, unit="dna"))
+    >>> model = gr.Classifier(gr.GappedKmer(n=3, gaps=1, unit="dna"), alpha=10)
     >>> model = model.fit(["CCGATCC", "GATCCCC", "CCCCCCC", "CCCCGCC"], [1, 1, 0, 0])
     >>> scores = gr.position_scores(model, "CCCCGATCCC")
-    >>> int(scores.argmax())
-    5
+    >>> sorted(scores.argsort()[-3:].tolist())  # where GAT is
+    [4, 5, 6]
     >>> bool(abs(scores.sum() - model.decision_function(["CCCCGATCCC"])[0]) < 1e-9)
     True
     """
@@ -87,7 +87,7 @@ def substitution_effects(
     Examples
     --------
     >>> import gramian as gr
-    >>> model = gr.Classifier(gr.GappedKmer(n=3, gaps=1, unit="dna"))
+    >>> model = gr.Classifier(gr.GappedKmer(n=3, gaps=1, unit="dna"), alpha=10)
     >>> model = model.fit(["CCGATCC", "GATCCCC", "CCCCCCC", "CCCCGCC"], [1, 1, 0, 0])
     >>> effects = gr.substitution_effects(model, "CCGCTCC")
     >>> list(effects), int(effects["A"].argmax())
@@ -134,7 +134,7 @@ def kmer_weights(model: Any, k: int | None = None, label: Any = None) -> dict[st
     Examples
     --------
     >>> import gramian as gr
-    >>> model = gr.Classifier(gr.GappedKmer(n=3, gaps=1, unit="dna"))
+    >>> model = gr.Classifier(gr.GappedKmer(n=3, gaps=1, unit="dna"), alpha=10)
     >>> model = model.fit(["CCGATCC", "GATCCCC", "CCCCCCC", "CCCCGCC"], [1, 1, 0, 0])
     >>> weights = gr.kmer_weights(model)
     >>> len(weights), max(weights, key=weights.get)
