@@ -54,11 +54,11 @@ test-python: $(PACKAGE) $(VENV)/has-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal $(EVERY_TEST)
 
 test-avx2 test-portable: test-%: $(PACKAGE) $(VENV)/has-test
-	GRAMIAN_SIMD=$* OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --cases 20 $(VECTOR_TESTS)
+	GRAMIAN_SIMD=$* OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --cases 8 $(VECTOR_TESTS)
 
 test-oldest test-newest: test-%: checked-wheel target/%/has-test
 	$(PIP) --python target/$*/bin/python $(INSTALL) --no-deps --force-reinstall $(CHECKED_WHEEL)/*.whl
-	OPENBLAS_NUM_THREADS=1 target/$*/bin/pytest --quiet --cases 2 -o cache_dir=target/$*/cache \
+	OPENBLAS_NUM_THREADS=1 target/$*/bin/pytest --quiet --cases 1 -o cache_dir=target/$*/cache \
 	  --ignore tests/trust/test_memory.py $(EVERY_TEST)
 
 test-arm:

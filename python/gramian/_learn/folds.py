@@ -14,7 +14,7 @@ _INNER_FOLDS = 5
 # Enough held-out strings to tell options apart, and to calibrate.
 _ENOUGH = 1000
 _PLENTY = 2500
-_SHORTEST_PIECE = 3
+_SHORTEST_PIECE, _LONGEST_PIECE = 3, 10_000
 _MOST_PIECES_A_STRING = 8
 
 
@@ -81,7 +81,8 @@ def cut_pieces(items: tuple[Any, ...], rows: Rows, seed: int) -> tuple[tuple[Any
     rows = rows[[len(items[row]) > _SHORTEST_PIECE for row in rows]]
     owners = np.repeat(rows, min(_PLENTY // max(len(rows), 1) + 1, _MOST_PIECES_A_STRING))
     whole = np.array([len(items[row]) for row in owners], np.intp)
-    lengths = np.exp(random.uniform(np.log(_SHORTEST_PIECE), np.log(whole))).astype(np.intp)
+    ends = np.log(_SHORTEST_PIECE), np.log(np.minimum(whole, _LONGEST_PIECE))
+    lengths = np.exp(random.uniform(*ends)).astype(np.intp)
     # Half are beginnings, as titles and cut-off texts are.
     starts = random.integers(whole - lengths + 1) * random.integers(2, size=len(owners))
     spans = zip(owners.tolist(), starts.tolist(), lengths.tolist(), strict=True)

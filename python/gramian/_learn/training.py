@@ -29,7 +29,7 @@ from gramian._learn.routes import (
 )
 from gramian._learn.scorers import Scorer, Tables
 from gramian._learn.targets import Rows, Targets
-from gramian._learn.tuning import Tuned, Tuner, Wishes
+from gramian._learn.tuning import Cut, Tuned, Tuner, Wishes, read_pieces
 from gramian._runtime.job import counting
 from gramian._runtime.warning import Notice, warn
 from gramian._wrappers import Definite, Nystroem
@@ -41,6 +41,7 @@ MOST_LABELS_TO_CHOOSE_ON = 48
 MOST_FOR_THE_MATRIX = 20_000
 _LANDMARKS = 2000
 _MOST_TUNINGS = 10
+_MOST_TO_SHARE_PIECES = 1500
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,8 @@ class Course:
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, strings=strings, targets=self.targets[rows], groups=groups)
 
-    def tuner(self, route: Route, rows: Rows) -> Tuner:
-        return Tuner(route, self.strings.items, self.targets, self.groups, rows, self.wishes)
+    def tuner(self, route: Route, rows: Rows, cut: Cut | None = None) -> Tuner:
+        return Tuner(route, self.strings.items, self.targets, self.groups, rows, self.wishes, cut)
 
     def with_options(self, options: Options) -> "Course":
         loss, alpha, idf = options
@@ -146,11 +147,16 @@ def held_out(course: Course, folds: list[Rows], job: _core.Job) -> Assessment:
         [],
         _LeftOut(course, route, len(folds) == len(everything) and not _evens_out(course)),
     )
+    # Every tuning holds out nearly all of a few strings, so they can share their pieces.
+    is_few = len(everything) <= _MOST_TO_SHARE_PIECES
+    cut = (
+        read_pieces(route, course.strings.items, everything, course.wishes.seed) if is_few else None
+    )
     with counting("folds", len(teams)) as advance:
         for team in teams:
             rows = np.concatenate(team)
             others = np.delete(everything, rows)
-            tuner = course.tuner(route, others)
+            tuner = course.tuner(route, others, cut)
             tuned = tuner.tuned(with_final=False)
             scores = left_out.scores(tuned.options)
             if scores is None:

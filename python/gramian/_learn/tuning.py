@@ -8,8 +8,11 @@ import numpy as np
 from gramian._learn.calibration import HeldOut, Judgement, calibrated, judged
 from gramian._learn.folds import cut_pieces, inner_folds
 from gramian._learn.model import Calibration, Values
-from gramian._learn.routes import NO_ROWS, Options, Route, Solved, Trial
+from gramian._learn.routes import NO_ROWS, Options, Pieces, Route, Solved, Trial
 from gramian._learn.targets import Rows, Targets
+
+# Pieces, and the row that each comes from.
+Cut = tuple[Pieces, Rows]
 
 # `alpha` starts at this share of the strings' spread, and moves in steps of a factor.
 _FIRST_ALPHA = 0.5
@@ -62,6 +65,11 @@ class _Result:
         return max(clear, key=lambda found: found[0])[1] if clear else self
 
 
+def read_pieces(route: Route, items: tuple[Any, ...], rows: Rows, seed: int) -> Cut:
+    pieces, owners = cut_pieces(items, rows, seed)
+    return route.read(pieces), owners
+
+
 class Tuner:
     """Tunes on `rows`, and never looks at the targets of the others."""
 
@@ -73,6 +81,7 @@ class Tuner:
         groups: Rows | None,
         rows: Rows,
         wishes: Wishes,
+        cut: Cut | None = None,
     ) -> None:
         self._route, self._targets, self._wishes = route, targets, wishes
         own, self._evens_out = targets[rows], wishes.evens_out and targets.codes is not None
@@ -83,8 +92,7 @@ class Tuner:
         own_groups = None if groups is None else groups[rows]
         self._folds = [rows[f] for f in inner_folds(len(rows), own.codes, own_groups, wishes.seed)]
         self._held = np.concatenate([NO_ROWS, *self._folds])
-        pieces, self._owners = cut_pieces(items, self._held, wishes.seed)
-        self.pieces = route.read(pieces)
+        self.pieces, self._owners = cut or read_pieces(route, items, self._held, wishes.seed)
 
     def tuned(self, with_final: bool) -> Tuned:
         """`with_final` also solves on all the rows with what was chosen."""
@@ -98,8 +106,9 @@ class Tuner:
         else:
             best = self._searched(candidates)
             final = self._results([], best.options)[1] if with_final else None
-        rows, offsets = np.concatenate([self._held, self._owners]), best.judgement.offsets
-        evidence = np.vstack([self._route.evidence[self._held], self.pieces.evidence])
+        used = np.concatenate(list(map(self._pieces_of, self._folds)))
+        rows, offsets = np.concatenate([self._held, self._owners[used]]), best.judgement.offsets
+        evidence = np.vstack([self._route.evidence[self._held], self.pieces.evidence[used]])
         held = HeldOut(best.scores + offsets, evidence, self._targets[rows])
         intercepts = best.intercepts + offsets if self._wishes.evens_out else None
         calibration = calibrated(held, len(self._held), self._wishes.factors, intercepts)
@@ -156,7 +165,10 @@ class Tuner:
             options,
             weights,
             fold,
-            np.flatnonzero(np.isin(self._owners, fold)),
+            self._pieces_of(fold),
             self._evens_out,
             is_rough=True,
         )
+
+    def _pieces_of(self, fold: Rows) -> Rows:
+        return np.flatnonzero(np.isin(self._owners, fold))
