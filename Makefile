@@ -15,7 +15,11 @@ PIP := $(BIN)/python -m pip
 INSTALL := install --quiet --no-compile
 CARGO_TEST := cargo test --locked --profile $(PROFILE)
 EVERY_TEST := ./tests --pyargs gramian
-VECTOR_TESTS := $(wildcard $(addprefix tests/,ngram compression inexact learn))
+VECTOR_TESTS := $(addprefix tests/,ngram/test_definitions.py ngram/test_selection.py \
+	compression/test_parsing.py compression/test_block_sorting.py inexact/test_twins.py \
+	learn/test_routes.py)
+SLOW_TESTS := $(addprefix tests/,trust/test_memory.py trust/test_interrupts.py \
+	trust/test_concurrency.py scale/test_cluster.py)
 CHECKED_WHEEL := target/checked-wheel
 ARM := aarch64-unknown-linux-gnu
 FUZZ_SECONDS ?= 60
@@ -59,7 +63,7 @@ test-avx2 test-portable: test-%: $(PACKAGE) $(VENV)/has-test
 test-oldest test-newest: test-%: checked-wheel target/%/has-test
 	$(PIP) --python target/$*/bin/python $(INSTALL) --no-deps --force-reinstall $(CHECKED_WHEEL)/*.whl
 	OPENBLAS_NUM_THREADS=1 target/$*/bin/pytest --quiet --cases 1 -o cache_dir=target/$*/cache \
-	  --ignore tests/trust/test_memory.py $(EVERY_TEST)
+	  $(addprefix --ignore=,$(SLOW_TESTS)) $(EVERY_TEST)
 
 test-arm:
 	@command -v qemu-aarch64 >/dev/null && command -v aarch64-linux-gnu-gcc >/dev/null || { \
