@@ -7,6 +7,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import gramian
+from gramian._cli.measuring import layers
 
 if TYPE_CHECKING:
     from gramian import Measure
@@ -19,9 +20,7 @@ def missing_evidence(
 
     Without `queries`, each text of `reference` is compared with the others.
     """
-    inner: Any = measure
-    while hasattr(inner, "measure"):
-        inner = inner.measure
+    inner = layers(measure)[-1]
     texts = reference if queries is None else queries
     unit: Any = getattr(inner, "unit", "char")
     n = getattr(inner, "n", None)

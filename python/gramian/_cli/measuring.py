@@ -129,16 +129,16 @@ def wrapped(wrapper: Any, measure: Measure, **parameters: Any) -> Measure:
     return outer
 
 
-def _layers(measure: Measure) -> list[Measure]:
+def layers(measure: Measure) -> list[Measure]:
     """A measure's wrappers from the outside in, and then what they wrap."""
     inner = getattr(measure, "measure", None)
-    return [measure, *(_layers(inner) if inner is not None else ())]
+    return [measure, *(layers(inner) if inner is not None else ())]
 
 
 def refuses_empty_texts(measure: Measure) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
-            _layers(measure)[-1]([""], ["text"])
+            layers(measure)[-1]([""], ["text"])
     except ValueError:
         return True
     return False
@@ -149,7 +149,7 @@ def describe(measure: Measure) -> str:
     from sklearn import clone
 
     plain = clone(measure)
-    for part in _layers(plain):
+    for part in layers(plain):
         defaults = _parameters(type(part))
         part.set_params(n_jobs=defaults["n_jobs"], dtype=defaults["dtype"])
     return " ".join(repr(plain).split())

@@ -42,7 +42,7 @@ class Trial:
     """Some of those, in ascending order."""
     pieces: Rows
     evens_out: bool
-    """Whether to undo the lead of the labels that have more strings, if all have few."""
+    """Whether to undo the lead of the labels that have more strings."""
     is_rough: bool = False
     """Whether it only serves to compare options."""
 
@@ -67,7 +67,7 @@ class Route(ABC):
     evidence: Values
     """Of each training string, as if it were new."""
     evens_out = False
-    """Whether it can do so in a trial."""
+    """Whether its strings are few enough for a trial to even out their labels."""
 
     @abstractmethod
     def spread(self, idf: bool) -> float:
@@ -83,9 +83,9 @@ class Route(ABC):
     @abstractmethod
     def scorer(self, coefficients: NDArray[Any], idf: bool) -> Scorer: ...
 
+    @abstractmethod
     def matrix(self, idf: bool) -> Values | None:
         """A copy of the kernel matrix, if there is room for it."""
-        return None
 
 
 def has_room_for_matrices(strings: int, count: int) -> bool:
@@ -101,7 +101,7 @@ def _solved_on(matrix: Values, of_pieces: Values, targets: solvers.Columns, tria
     duals[rows], intercepts = abandonable(solve, len(rows) ** 3, own.nbytes // 8)
     sizes = (targets[rows] > 0).sum(axis=0)
     is_even = (sizes == len(rows) / max(len(sizes), 2)).all()
-    if trial.evens_out and len(matrix) <= MOST_TO_EVEN_OUT and not is_even:
+    if trial.evens_out and not is_even:
         intercepts = intercepts - solvers.halfway(matrix[np.ix_(rows, rows)], targets[rows], ridges)
     asked = np.vstack([matrix[trial.scored], of_pieces[trial.pieces]])
     return Solved(duals, intercepts, product(asked, duals) + intercepts)

@@ -17,7 +17,6 @@ from gramian._learn.answers import Assessment, assessment
 from gramian._learn.families import families_of
 from gramian._learn.model import Model, Preparation, Values
 from gramian._learn.routes import (
-    MOST_TO_EVEN_OUT,
     NO_ROWS,
     Explicit,
     Options,
@@ -106,9 +105,8 @@ def described(measure: Measure) -> str:
 
 
 def trained(course: Course, job: _core.Job) -> tuple[Model, Tuned]:
-    count, wishes = len(course.strings), course.wishes
-    has_choices = len(wishes.losses) * len(wishes.idfs) * len(wishes.alphas or "many") > 1
-    if has_choices and len((sample := _sample(course)).strings) < count:
+    count = len(course.strings)
+    if course.wishes.has_choices and len((sample := _sample(course)).strings) < count:
         tuner = sample.tuner(sample.route(job), np.arange(len(sample.strings)))
         course = course.with_options(tuner.tuned(with_final=False).options)
     route = course.route(job)
@@ -142,11 +140,9 @@ def held_out(course: Course, folds: list[Rows], job: _core.Job) -> Assessment:
     route, everything = course.route(job), np.arange(len(course.strings))
     order = np.random.default_rng(course.wishes.seed).permutation(len(folds))
     teams = [[folds[i] for i in team] for team in np.array_split(order, _MOST_TUNINGS) if len(team)]
-    parts, chosen, left_out = (
-        [],
-        [],
-        _LeftOut(course, route, len(folds) == len(everything) and not _evens_out(course)),
-    )
+    evens_out = course.wishes.evens_out_in_trials(route, course.targets)
+    left_out = _LeftOut(course, route, len(folds) == len(everything) and not evens_out)
+    parts, chosen = [], []
     # Every tuning holds out nearly all of a few strings, so they can share their pieces.
     is_few = len(everything) <= _MOST_TO_SHARE_PIECES
     cut = (
@@ -160,7 +156,7 @@ def held_out(course: Course, folds: list[Rows], job: _core.Job) -> Assessment:
             tuned = tuner.tuned(with_final=False)
             scores = left_out.scores(tuned.options)
             if scores is None:
-                trials = [_without(fold, course, tuned.options) for fold in team]
+                trials = [_without(fold, course, tuned.options, evens_out) for fold in team]
                 solved = route.solve(course.targets.columns, trials, tuner.pieces)
                 scores = np.vstack([each.scores for each in solved])
             else:
@@ -191,15 +187,10 @@ class _LeftOut:
         return self._known.get(options)
 
 
-def _evens_out(course: Course) -> bool:
-    is_few = len(course.targets) <= MOST_TO_EVEN_OUT
-    return is_few and course.wishes.evens_out and course.targets.codes is not None
-
-
-def _without(fold: Rows, course: Course, options: Options) -> Trial:
+def _without(fold: Rows, course: Course, options: Options, evens_out: bool) -> Trial:
     weights = course.wishes.weights(course.targets)
     weights[fold] = 0
-    return Trial(options, weights, fold, NO_ROWS, _evens_out(course))
+    return Trial(options, weights, fold, NO_ROWS, evens_out)
 
 
 def joined(parts: list[Assessment], rows: Rows) -> Assessment:

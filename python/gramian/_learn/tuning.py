@@ -37,6 +37,13 @@ class Wishes:
     evens_out: bool
     seed: int
 
+    @property
+    def has_choices(self) -> bool:
+        return self.alphas is None or len(self.losses) * len(self.idfs) * len(self.alphas) > 1
+
+    def evens_out_in_trials(self, route: Route, targets: Targets) -> bool:
+        return self.evens_out and route.evens_out and targets.codes is not None
+
     def weights(self, targets: Targets) -> Values:
         return targets.weights * (1 if self.factors is None else self.factors[targets.codes])
 
@@ -84,9 +91,7 @@ class Tuner:
         cut: Cut | None = None,
     ) -> None:
         self._route, self._targets, self._wishes = route, targets, wishes
-        own, self._evens_out = targets[rows], wishes.evens_out and targets.codes is not None
-        # Few strings are evened out within each trial.
-        self._shifts = wishes.evens_out and not route.evens_out
+        own, self._evens_out = targets[rows], wishes.evens_out_in_trials(route, targets)
         self._prior, self._weights = own.prior, np.zeros(len(targets))
         self._weights[rows] = wishes.weights(own)
         own_groups = None if groups is None else groups[rows]
@@ -101,7 +106,7 @@ class Tuner:
             options, offsets = candidates[0], np.zeros(self._targets.columns.shape[1])
             final = self._results([], options if with_final else None)[1]
             return Tuned(options, offsets, calibrated(None, 0, None, None), 0, final)
-        if len(candidates) == len(self._wishes.losses) == 1 and self._wishes.alphas:
+        if not self._wishes.has_choices:
             (best,), final = self._results(candidates, candidates[0] if with_final else None)
         else:
             best = self._searched(candidates)
@@ -148,13 +153,15 @@ class Tuner:
         last = [Trial(final, self._weights, NO_ROWS, NO_ROWS, self._evens_out)] if final else []
         solved = self._route.solve(self._targets.columns, last + trials, self.pieces)
         each, wishes, results = iter(solved[len(last) :]), self._wishes, []
+        # What the trials have evened out needs no shift.
+        shifts = wishes.evens_out and not self._evens_out
         for options in candidates:
             own = [(next(each), len(fold)) for fold in self._folds]
             parts = [np.split(found.scores, [count]) for found, count in own]
             intercepts = np.mean([found.intercepts for found, _ in own], axis=0)
             whole, pieces = (np.vstack(kind) for kind in zip(*parts, strict=True))
             held = HeldOut(whole, self._route.evidence[self._held], self._targets[self._held])
-            judgement = judged(held, self._prior, wishes.factors, self._shifts)
+            judgement = judged(held, self._prior, wishes.factors, shifts)
             results.append(_Result(options, np.vstack([whole, pieces]), intercepts, judgement))
         return results, solved[0] if final else None
 

@@ -16,7 +16,6 @@ pub use crate::features::Orders;
 pub use definition::{CountKernel, Definition, Overlap, Weighting};
 pub use explain::Explanation;
 pub use feature_map::{FeatureMap, Features};
-#[allow(unused_imports)]
 pub(crate) use histograms::{Counted, HistogramIndex};
 
 use std::sync::Arc;
