@@ -9,6 +9,7 @@ was; empty the folder after changing the code.
 
 import argparse
 import csv
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -66,6 +67,7 @@ def part(folder: Path, task: str, name: str) -> tuple[list[str], Values]:
 
 def decisions(folder: Path, task: str) -> Values:
     model = gr.Classifier().fit(*part(folder, task, "train"))
+    print(task, model.description_, file=sys.stderr)
     return model.decision_function(part(folder, task, "test")[0])
 
 

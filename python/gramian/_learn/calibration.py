@@ -22,7 +22,7 @@ _EVEN = 1.5
 _UNUSUALLY_SHORT = 0.02
 _FEWEST_TO_FADE = 30
 # The log loss alone prefers penalties that cost accuracy, so each mistake adds this to it.
-_COST_OF_A_MISTAKE = 10.0
+COST_OF_A_MISTAKE = 10.0
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def judged(held: HeldOut, prior: Values, factors: Values | None, evens_out: bool
     # Scores that tell nothing would need any offset to outweigh them.
     offsets = np.clip(shifts / sharpness, -2, 2)[-held.scores.shape[1] :]
     logits = sharpness * scores + shifts
-    return Judgement(loss(logits)[0] + _COST_OF_A_MISTAKE * loss.mistakes(logits), offsets)
+    return Judgement(loss(logits)[0] + COST_OF_A_MISTAKE * loss.mistakes(logits), offsets)
 
 
 def calibrated(

@@ -5,6 +5,7 @@ from statistics import median
 from typing import Any, Literal, NamedTuple
 
 from gramian._base.measure import Measure
+from gramian._base.wrapper import nested
 from gramian._learn.letters import RESIDUES, as_text
 from gramian._measures.inexact import GappedKmer, GappyPair, LocalAlignment
 from gramian._measures.ngram import Bhattacharyya
@@ -45,6 +46,12 @@ def measure_for(items: tuple[Any, ...], with_features: bool = False) -> Measure:
         Notice,
     )
     return measure
+
+
+def finds_homologues(measure: Measure) -> bool:
+    return any(
+        isinstance(part, LocalAlignment) and part.unit == "protein" for part in nested(measure)
+    )
 
 
 def _for_nucleotides(kind: Kind, with_matrix: bool) -> tuple[Measure, str]:

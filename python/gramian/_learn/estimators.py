@@ -15,11 +15,12 @@ from gramian._base.measure import Measure, Pickled
 from gramian._base.wrapper import check_measure, checked_copy
 from gramian._learn import training
 from gramian._learn.answers import Answering, Assessment, Labelling
-from gramian._learn.defaults import measure_for
+from gramian._learn.defaults import finds_homologues, measure_for
 from gramian._learn.families import families_of
 from gramian._learn.files import Saved, encoded, size_of, write
 from gramian._learn.folds import group_numbers, outer_folds
 from gramian._learn.model import Model, Preparation
+from gramian._learn.overlaps import regions
 from gramian._learn.pruning import pruned
 from gramian._learn.routes import Options
 from gramian._learn.targets import Targets, class_weights, label_targets, number_targets
@@ -66,7 +67,8 @@ class Learner(Answering, StringEstimator, ABC):
         """Learn from the strings `X` and their answers `y`.
 
         A weight of 0 leaves a string out. Strings of one group, such as the samples of one book,
-        are held out together while options are chosen and probabilities calibrated.
+        are held out together while options are chosen and probabilities calibrated. Without
+        `groups`, a classifier makes a group of nucleotide sequences that overlap.
         """
         course = self._course(X, y, sample_weight, groups)
         if not course.targets.weights.all():
@@ -181,6 +183,7 @@ class Learner(Answering, StringEstimator, ABC):
         flags = (checks.flag(name, getattr(self, name)) for name in Preparation.__annotations__)
         preparation = Preparation(*flags)
         strings, landmarks = preparation.strings(items), self.n_components
+        is_first = measure is None
         if measure is None:
             needs_features = not isinstance(self.idf, str) and checks.flag("idf", self.idf)
             measure = (
@@ -189,6 +192,8 @@ class Learner(Answering, StringEstimator, ABC):
         measure = checked_copy(check_measure("measure", measure))
         if self.n_jobs is not None or self.progress != "auto":
             measure.set_params(n_jobs=self.n_jobs, progress=self.progress)
+        if groups is None and is_first:
+            groups = regions(strings.items, targets.codes, measure)
         landmarks = None if landmarks is None else checks.integer("n_components", landmarks, 1)
         measure, landmarks = training.learnable(measure, len(items), landmarks)
         wishes = Wishes(
@@ -198,6 +203,7 @@ class Learner(Answering, StringEstimator, ABC):
             factors=class_weights(self._class_weight(), targets),
             evens_out=self._class_weight() is not None,
             seed=seed_of(self.random_state),
+            of_homologues=targets.classes is not None and finds_homologues(measure),
         )
         return Course(strings, targets, groups, measure, landmarks, wishes, preparation)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gramian._learn.calibration import HeldOut, Judgement, calibrated, judged
+from gramian._learn.calibration import COST_OF_A_MISTAKE, HeldOut, Judgement, calibrated, judged
 from gramian._learn.folds import cut_pieces, inner_folds
 from gramian._learn.model import Calibration, Values
 from gramian._learn.routes import NO_ROWS, Options, Pieces, Route, Solved, Trial
@@ -16,6 +16,9 @@ Cut = tuple[Pieces, Rows]
 
 # `alpha` starts at this share of the strings' spread, and moves in steps of a factor.
 _FIRST_ALPHA = 0.5
+# Homologues on both sides of a fold are right at any penalty, and their log loss favours a weak one.
+# Unseen families need this share, so the search leaves it only for a gain worth a mistake.
+_FIRST_ALPHA_FOR_HOMOLOGUES = 2.0
 # Fewer strings than this are seldom noisy enough for so much, and start lower in proportion.
 _MANY = 1000
 _STEP = 4.0
@@ -36,6 +39,7 @@ class Wishes:
     """The weight of each label."""
     evens_out: bool
     seed: int
+    of_homologues: bool = False
 
     @property
     def has_choices(self) -> bool:
@@ -65,9 +69,10 @@ class _Result:
     intercepts: Values
     judgement: Judgement
 
-    def or_better(self, rivals: list["_Result"], errors: float) -> "_Result":
-        """The best of the rivals that beat this by so many standard errors, if any do."""
+    def or_better(self, rivals: list["_Result"], errors: float, least: float = 0) -> "_Result":
+        """The best of the rivals that gain so many standard errors and `least` in all, if any do."""
         gains = [(self.judgement.losses - rival.judgement.losses, rival) for rival in rivals]
+        gains = [(gain, rival) for gain, rival in gains if gain.sum() > least]
         clear = [(g.mean(), r) for g, r in gains if g.mean() > errors * g.std() / np.sqrt(len(g))]
         return max(clear, key=lambda found: found[0])[1] if clear else self
 
@@ -121,7 +126,8 @@ class Tuner:
 
     def _candidates(self, loss: str, idfs: list[bool]) -> list[Options]:
         weights = self._weights[self._weights > 0]
-        share = _FIRST_ALPHA * min(len(weights) / _MANY, 1)
+        first = _FIRST_ALPHA_FOR_HOMOLOGUES if self._wishes.of_homologues else _FIRST_ALPHA
+        share = first * min(len(weights) / _MANY, 1)
         return [
             Options(loss, alpha, idf)
             for idf in idfs
@@ -137,10 +143,11 @@ class Tuner:
         factors = [1 / _STEP, _STEP] if is_free else []
         losses = wishes.losses[1:] if len(self._held) >= _FEWEST_FOR_LOSSES else []
         rivals = [rival for loss in losses for rival in self._candidates(loss, [best.options.idf])]
+        least = COST_OF_A_MISTAKE if wishes.of_homologues and not wishes.alphas else 0
         for _ in range(_MOST_STEPS):
             last = best.options
             rivals += [last._replace(alpha=last.alpha * factor) for factor in factors]
-            best = best.or_better(self._results(rivals)[0], errors=1.0)
+            best = best.or_better(self._results(rivals)[0], errors=1.0, least=least)
             if best.options.alpha == last.alpha or not is_free:
                 break
             factors, rivals = [best.options.alpha / last.alpha], []
