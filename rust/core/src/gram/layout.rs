@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 use super::bits::{Bits, BlockWords, LARGEST_BLOCK, TILE};
 use super::term::{Scale, Term};
 use super::tiers::{Coding, Costs, Tier};
+use crate::memory::Aligned;
 use crate::sparse::{Entry, Sparse, ones_apart};
 use crate::{Error, Job, Result, memory, simd};
 
@@ -24,7 +25,7 @@ pub struct Layout {
     frequent: Vec<Frequent>,
     rests: Vec<Entry>,
     /// Tile after tile, each with the same `bit_columns`.
-    bits: Vec<Bits>,
+    bits: Aligned<Bits>,
     pub bit_columns: usize,
     /// The bit columns come in blocks of this many. Each starts with an empty one.
     pub block: usize,
@@ -133,7 +134,7 @@ impl Layout {
     ) -> Result<Self> {
         job.begin("layout", postings.entries.len() as u64);
         let (strings, runs) = (postings.width, postings.runs());
-        // Zeroing the spare columns of a block would take a tiny input longer than its lists do.
+        // Mapping the spare columns of a block would take a tiny input longer than its lists do.
         let is_tiny = is_narrow && postings.entries.len() < job.sizes().least_partitioned / 32;
         let costs = Costs::new(&term, strings, groupable && !is_tiny, is_narrow);
         let chosen = job.map(&runs, |run| {
@@ -181,7 +182,7 @@ impl Layout {
         let mut rests = memory::zeroed(total.rests)?;
         let all_bits = total.bit_columns * strings.div_ceil(TILE);
         let spare = if is_narrow && all_bits > 0 { LARGEST_BLOCK + 1 } else { 0 };
-        let mut bits = memory::zeroed(all_bits + spare)?;
+        let mut bits = Aligned::zeroed(all_bits + spare)?;
         let mut counts = memory::zeroed(total.dense_columns * count_size)?;
         let mut values = memory::zeroed(total.dense_columns * value_size)?;
 

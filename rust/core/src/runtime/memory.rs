@@ -3,8 +3,10 @@
 //! Every buffer whose size follows the input comes from here.
 
 use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 use sysinfo::{MemoryRefreshKind, System};
 
 use super::container;
@@ -146,6 +148,39 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let mut vector = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
     simd::prefer_huge_pages(&mut vector);
     Ok(vector)
+}
+
+/// Like [`zeroed`], for items that are aligned to cache lines. The allocator would clear those
+/// itself, on one thread and in small pages.
+pub struct Aligned<T> {
+    words: Vec<u64>,
+    span: Range<usize>,
+    item: PhantomData<T>,
+}
+
+impl<T: Pod> Aligned<T> {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let size = len.saturating_mul(size_of::<T>() / 8);
+        let words = zeroed::<u64>(size.saturating_add(align_of::<T>() / 8))?;
+        let start = words.as_ptr().addr().wrapping_neg() % align_of::<T>() / 8;
+        Ok(Self { words, span: start..start + size, item: PhantomData })
+    }
+}
+
+impl<T: Pod> Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        bytemuck::cast_slice(&self.words[self.span.clone()])
+    }
+}
+
+impl<T: Pod> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        bytemuck::cast_slice_mut(&mut self.words[self.span.clone()])
+    }
 }
 
 /// Zeros that will be written in random order. The first few writes would map all pages at once,

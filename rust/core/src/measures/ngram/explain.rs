@@ -165,7 +165,7 @@ impl NgramMeasure {
         let (mut sums, mut all_factors, mut all_weights) =
             (memory::zeroed::<f64>(part.counts.width)?, 0.0, 0.0);
         for (string, weight) in weights.iter().enumerate() {
-            let side = part.sides[string].1;
+            let side = part.sides_of(string).1;
             all_factors += weight * side.factor;
             all_weights += if side.total > 0.0 { *weight } else { 0.0 };
             for entries in part.counts.list(string).chunks(GRAIN) {

@@ -179,7 +179,7 @@ impl Finish for Finisher<'_> {
         }
         recipe.rule.finish(
             rows.weight,
-            rows.sides[row].0,
+            rows.sides_of(row).0,
             &self.index.sides[part],
             columns.start,
             sums,
@@ -215,7 +215,7 @@ impl Finish for Finisher<'_> {
     fn cell(&self, row: usize, column: usize, sums: &mut dyn Iterator<Item = f64>) -> f64 {
         let recipe = &self.index.measure.recipe;
         let share = |((rows, columns), sum): ((&Part, &Part), f64)| {
-            recipe.value(rows.weight, rows.sides[row].0, columns.sides[column].1, sum)
+            recipe.value(rows.weight, rows.sides_of(row).0, columns.sides_of(column).1, sum)
         };
         let value = match recipe.definition.is_count_kernel() {
             true => self.rows.parts[0].weight * sums.sum::<f64>(),

@@ -22,7 +22,7 @@ pub struct Part {
     /// What the part's value is multiplied by.
     pub weight: f64,
     pub scales: Vec<Scale>,
-    /// Each string's side as a row and as a column.
+    /// Each string's side as a row and as a column. A count kernel needs none.
     pub sides: Vec<(Side, Side)>,
     /// What each row adds to the engine's sums, for the substrings of near-duplicates.
     pub reaches: Option<Reaches>,
@@ -44,6 +44,7 @@ impl Part {
             |string| recipe.rule.sides(total(string), counts.list(string), counts.width as f64);
         let sides = match recipe.definition.prior() {
             Some(_) => counts.map(job, side)?,
+            None if recipe.definition.is_count_kernel() => Vec::new(),
             None => memory::collect((0..counts.len()).map(side))?,
         };
         let scales = match recipe.term.is_batched() {
@@ -51,6 +52,10 @@ impl Part {
             false => Vec::new(),
         };
         Ok(Self { counts, weights, weight: measure.weight(n), scales, sides, reaches: None })
+    }
+
+    pub fn sides_of(&self, string: usize) -> (Side, Side) {
+        self.sides.get(string).copied().unwrap_or((Side::plain(0.0), Side::plain(0.0)))
     }
 
     pub fn rows(&self) -> Rows<'_> {
@@ -88,7 +93,7 @@ impl Profile {
             let own = |string| {
                 recipe.own_value(
                     part.weight,
-                    part.sides[string],
+                    part.sides_of(string),
                     part.own_sum(&recipe.term, string),
                 )
             };
@@ -120,7 +125,7 @@ impl Profile {
                     job.check()?;
                 }
             }
-            value += recipe.value(part.weight, part.sides[0].0, part.sides[1].1, sum);
+            value += recipe.value(part.weight, part.sides_of(0).0, part.sides_of(1).1, sum);
         }
         Ok(value)
     }

@@ -11,7 +11,7 @@ impl Prune for Finisher<'_> {
         let tells_empty = recipe.definition.is_divergence()
             || matches!(recipe.definition, Definition::Heat { .. });
         let varies =
-            tells_empty && self.rows.parts.iter().any(|part| part.sides[row].0.total == 0.0);
+            tells_empty && self.rows.parts.iter().any(|part| part.sides_of(row).0.total == 0.0);
         (!varies).then(|| self.cell(row, 0, &mut self.rows.parts.iter().map(|_| 0.0)))
     }
 
