@@ -56,7 +56,7 @@ def check_nearest(measure, X, Y, k):
 
 @pytest.mark.parametrize("measure", MEASURES, ids=repr)
 @pytest.mark.parametrize("corpus", CORPORA)
-@pytest.mark.parametrize("k", [1, 12])
+@pytest.mark.parametrize("k", [1, 12, 33])
 def test_nearest(measure, corpus, k):
     Y = CORPORA[corpus]
     check_nearest(measure, None, Y, k)

@@ -27,8 +27,8 @@ impl Bits {
     pub const ZERO: Self = Self([0; 8]);
 
     #[inline(always)]
-    pub fn set(&mut self, string: usize) {
-        bytemuck::bytes_of_mut(self)[string % 64] |= 1 << (string % TILE / 64);
+    pub fn set_if(&mut self, string: usize, is_set: bool) {
+        bytemuck::bytes_of_mut(self)[string % 64] |= u8::from(is_set) << (string % TILE / 64);
     }
 
     #[inline(always)]
@@ -179,13 +179,29 @@ fn add<I: Copy>(
         }};
     }
     let (pairs, odd) = chosen.as_chunks::<STEP>().0.as_chunks::<2>();
+    // Carries go up in twos, which halves their ripples.
+    let mut waiting = None;
+    macro_rules! carry {
+        ($sixteens:expr) => {{
+            let sixteens = $sixteens;
+            match (waiting.take(), &mut *high) {
+                (Some(other), [plane, higher @ ..]) => {
+                    ripple(higher, plane.add_two(adder, other, sixteens))
+                }
+                _ => waiting = Some(sixteens),
+            }
+        }};
+    }
     for [first, second] in pairs {
         meanwhile();
         let (first, second) = (eight!(first), eight!(second));
-        ripple(high, eights.add_two(adder, first, second));
+        carry!(eights.add_two(adder, first, second));
     }
     for last in odd {
-        ripple(high, eights.add_one(eight!(last)));
+        carry!(eights.add_one(eight!(last)));
+    }
+    if let Some(sixteens) = waiting {
+        ripple(high, sixteens);
     }
     *low = [ones, twos, fours, eights];
 }

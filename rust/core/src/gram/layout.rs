@@ -5,14 +5,16 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 
 use super::bits::{Bits, BlockWords, LARGEST_BLOCK, TILE};
+use super::packed::{self, Packing};
 use super::term::{Scale, Term};
 use super::tiers::{Coding, Costs, Tier};
 use crate::memory::Aligned;
-use crate::sparse::{Entry, Sparse, ones_apart};
+use crate::sparse::{Entry, Sparse};
 use crate::{Error, Job, Result, memory, simd};
 
 /// Dense columns are padded to a multiple of this.
 pub const LANES: usize = 64;
+const BATCH: usize = 256;
 
 pub struct Layout {
     pub term: Term,
@@ -24,6 +26,10 @@ pub struct Layout {
     postings: Sparse,
     frequent: Vec<Frequent>,
     rests: Vec<Entry>,
+    /// If narrow: the features that are lists alone, and from `listed` on the rests.
+    pub packed: Vec<u32>,
+    pub packing: Packing,
+    listed: usize,
     /// Tile after tile, each with the same `bit_columns`.
     bits: Aligned<Bits>,
     pub bit_columns: usize,
@@ -47,8 +53,8 @@ pub struct Layout {
 /// Where a feature is. Every feature keeps its whole list, whatever else it has.
 #[derive(Clone, Copy, Zeroable)]
 pub struct Place {
-    /// A rare feature's start in the postings. For a frequent one, its first bit column or its dense
-    /// column and, in the high half, its index among the frequent.
+    /// A rare feature's start in the postings and, in a narrow layout's high half, in `packed`. For a
+    /// frequent one, its first bit column or its dense column, and its index among the frequent.
     address: u64,
     pub len: u32,
     pub stored: Stored,
@@ -69,6 +75,13 @@ impl Place {
     pub fn column(self) -> u32 {
         self.address as u32
     }
+
+    /// Where a rare feature is in a narrow layout's `packed`.
+    #[inline(always)]
+    pub fn span(self) -> Range<usize> {
+        let start = (self.address >> 32) as usize;
+        start..start + self.len as usize
+    }
 }
 
 #[derive(Clone, Copy, Zeroable)]
@@ -83,6 +96,7 @@ struct Frequent {
 #[derive(Clone, Copy, Default)]
 struct Extent {
     frequent: usize,
+    listed: usize,
     rests: usize,
     bit_columns: usize,
     dense_columns: usize,
@@ -111,6 +125,8 @@ struct Share<'a> {
     places: &'a mut [Place],
     frequent: &'a mut [Frequent],
     rests: &'a mut [Entry],
+    packed_lists: &'a mut [u32],
+    packed_rests: &'a mut [u32],
     tiles: Vec<&'a mut [Bits]>,
     counts: &'a mut [u16],
     values: &'a mut [f64],
@@ -118,9 +134,14 @@ struct Share<'a> {
 
 impl Layout {
     /// Whether strings with these sums with themselves have all their sums fit 16 bits, and whether
-    /// so many postings and their rests can be found by 32.
-    pub fn could_be_narrow(own_sums: &[u64], postings: usize) -> bool {
-        postings < 1 << 31 && own_sums.iter().all(|&sum| sum <= u16::MAX.into())
+    /// their entries can be packed, and found by 32 bits.
+    pub fn could_be_narrow(own_sums: &[u64], entries: &[Entry]) -> bool {
+        let largest = Packing::new(own_sums.len()).largest_count();
+        let most = own_sums.iter().copied().max().unwrap_or(0);
+        entries.len() < 1 << 31
+            && most <= u16::MAX.into()
+            && largest > 0
+            && (most <= largest.into() || entries.iter().all(|entry| entry.count <= largest))
     }
 
     /// Lays out `postings`, the strings of each feature.
@@ -138,7 +159,7 @@ impl Layout {
         let is_tiny = is_narrow && postings.entries.len() < job.sizes().least_partitioned / 32;
         let costs = Costs::new(&term, strings, groupable && !is_tiny, is_narrow);
         let chosen = job.map(&runs, |run| {
-            let (mut tiers, mut hits) = (Vec::new(), 0);
+            let (mut tiers, mut hits, mut listed) = (Vec::new(), 0, 0);
             simd::vectorised(
                 #[inline(always)]
                 || {
@@ -148,16 +169,19 @@ impl Layout {
                         let (tier, largest) = costs.tier(list);
                         if tier != Tier::List {
                             tiers.push((feature, tier, largest));
+                        } else if is_narrow {
+                            listed += list.len();
                         }
                     }
                 },
             );
-            Ok((tiers, hits))
+            Ok((tiers, listed, hits))
         })?;
         let (mut total, mut most_levels, mut largest_in_bits) = (Extent::default(), 0, 0);
         let (mut starts, block) = (Vec::with_capacity(runs.len() + 1), job.sizes().block);
-        for (tiers, ..) in &chosen {
+        for (tiers, listed, _) in &chosen {
             starts.push(total);
+            total.listed += listed;
             for &(_, tier, largest) in tiers {
                 total.add(tier, block);
                 if let Tier::Bits { levels, .. } = tier {
@@ -180,6 +204,9 @@ impl Layout {
         let mut places = memory::zeroed(postings.len())?;
         let mut frequent = memory::zeroed(total.frequent)?;
         let mut rests = memory::zeroed(total.rests)?;
+        let (packing, packs) = (Packing::new(strings), usize::from(is_narrow));
+        let mut packed = memory::zeroed(packs * (total.listed + total.rests + packed::STEP))?;
+        let (mut packed_lists, mut packed_rests) = packed.split_at_mut(total.listed);
         let all_bits = total.bit_columns * strings.div_ceil(TILE);
         let spare = if is_narrow && all_bits > 0 { LARGEST_BLOCK + 1 } else { 0 };
         let mut bits = Aligned::zeroed(all_bits + spare)?;
@@ -198,22 +225,15 @@ impl Layout {
                 places: take(&mut left.0, run.len()),
                 frequent: take(&mut left.1, end.frequent - start.frequent),
                 rests: take(&mut left.2, end.rests - start.rests),
+                packed_lists: take(&mut packed_lists, end.listed - start.listed),
+                packed_rests: take(&mut packed_rests, packs * (end.rests - start.rests)),
                 tiles: tiles.iter_mut().map(|tile| take(tile, bits)).collect(),
                 counts: take(&mut left.3, dense * count_size),
                 values: take(&mut left.4, dense * value_size),
             }
         });
         job.map(shares.zip(&runs).zip(&chosen), |((mut share, run), (tiers, ..))| {
-            for (place, feature) in share.places.iter_mut().zip(run.clone()) {
-                let range = postings.range(feature);
-                *place = Place {
-                    address: range.start as u64,
-                    len: range.len() as u32,
-                    stored: Stored::List,
-                    levels: 0,
-                    has_rest: false,
-                };
-            }
+            share.write_lists(&postings, run.clone(), tiers, is_narrow.then_some(packing));
             let (start, mut next) = (share.start, share.start);
             for &(feature, tier, _) in tiers {
                 let (list, before) = (postings.list(feature), next);
@@ -244,6 +264,7 @@ impl Layout {
                 *place =
                     Place { address, stored, levels, has_rest: rest_start < rest_end, ..*place };
             }
+            packing.pack(share.rests, share.packed_rests);
             job.advance((postings.offsets[run.end] - postings.offsets[run.start]) as u64)
         })?;
 
@@ -263,6 +284,9 @@ impl Layout {
             places,
             frequent,
             rests,
+            packed,
+            packing,
+            listed: total.listed,
             bits,
             counts,
             values,
@@ -284,37 +308,21 @@ impl Layout {
         self.bit_columns * self.strings.div_ceil(TILE) * size_of::<Bits>()
     }
 
-    /// Where a feature's list is in the postings.
     #[inline(always)]
-    pub fn span(&self, place: Place) -> Range<usize> {
+    pub fn list(&self, place: Place) -> &[Entry] {
         let start = match place.stored {
+            Stored::List if self.is_narrow => place.address as u32 as usize,
             Stored::List => place.address as usize,
             _ => self.frequent[(place.address >> 32) as usize].start,
         };
-        start..start + place.len as usize
+        &self.postings.entries[start..start + place.len as usize]
     }
 
-    #[inline(always)]
-    pub fn list(&self, place: Place) -> &[Entry] {
-        &self.postings.entries[self.span(place)]
-    }
-
-    /// Where a feature's rest is, if the rests followed the postings.
+    /// Where a frequent feature's rest is in `packed`.
     #[inline(always)]
     pub fn rest_span(&self, place: Place) -> Range<usize> {
         let frequent = &self.frequent[(place.address >> 32) as usize];
-        let postings = self.postings.entries.len();
-        postings + frequent.rest_start..postings + frequent.rest_end
-    }
-
-    /// The entries from the start of a [`span`](Self::span) or a [`rest_span`](Self::rest_span) on.
-    #[inline(always)]
-    pub fn entries_from(&self, start: u32) -> &[Entry] {
-        let (start, postings) = (start as usize, &self.postings.entries);
-        match start.checked_sub(postings.len()) {
-            None => &postings[start..],
-            Some(start) => &self.rests[start..],
-        }
+        self.listed + frequent.rest_start..self.listed + frequent.rest_end
     }
 
     /// What the bit columns of a feature leave out.
@@ -383,6 +391,33 @@ fn class_masses(term: &Term, scales: &[Scale], classes: u32, padded: usize) -> R
 }
 
 impl Share<'_> {
+    /// Places every feature as a list, and packs the stretches between those that have other tiers.
+    fn write_lists(
+        &mut self,
+        postings: &Sparse,
+        run: Range<usize>,
+        tiers: &[(usize, Tier, u32)],
+        packing: Option<Packing>,
+    ) {
+        let (mut first, mut written) = (run.start, 0);
+        for end in tiers.iter().map(|&(feature, ..)| feature).chain([run.end]) {
+            let stretch = postings.offsets[first]..postings.offsets[end];
+            for feature in first..run.end.min(end + 1) {
+                let range = postings.range(feature);
+                let packed = self.start.listed + written + (range.start - stretch.start);
+                self.places[feature - run.start] = Place {
+                    address: packing.map_or(0, |_| (packed as u64) << 32) | range.start as u64,
+                    len: range.len() as u32,
+                    ..Place::zeroed()
+                };
+            }
+            if let Some(packing) = packing {
+                packing.pack(&postings.entries[stretch.clone()], &mut self.packed_lists[written..]);
+            }
+            (first, written) = (end + 1, written + stretch.len());
+        }
+    }
+
     fn write_bits(
         &mut self,
         list: &[Entry],
@@ -395,23 +430,30 @@ impl Share<'_> {
         for tile in &self.tiles {
             (0..levels as usize).for_each(|level| simd::prefetch(tile, column + 8 + level));
         }
-        ones_apart(
-            list,
-            #[inline(always)]
-            |index, count| {
-                let (mut bits, rest) =
-                    if count == 1 { (1, 0) } else { coding.split(count, levels) };
+        // Most counts are 1 and which are is unpredictable, so the others wait for a loop of their own.
+        let mut others = [0u8; BATCH];
+        for batch in list.chunks(BATCH) {
+            let mut found = 0;
+            for (at, entry) in batch.iter().enumerate() {
+                let (string, is_one) = (entry.index as usize, entry.count == 1);
+                self.tiles[string / TILE][column].set_if(string, is_one);
+                others[found % BATCH] = at as u8;
+                found += usize::from(!is_one);
+            }
+            for &at in &others[..found] {
+                let Entry { index, count } = batch[usize::from(at)];
+                let (mut bits, rest) = coding.split(count, levels);
                 let columns = &mut self.tiles[index as usize / TILE][column..];
                 while bits != 0 {
-                    columns[bits.trailing_zeros() as usize].set(index as usize);
+                    columns[bits.trailing_zeros() as usize].set_if(index as usize, true);
                     bits &= bits - 1;
                 }
                 if rest > 0 {
                     self.rests[rests] = Entry { index, count: rest };
                     rests += 1;
                 }
-            },
-        );
+            }
+        }
     }
 
     fn write_dense(

@@ -11,6 +11,7 @@ mod layout;
 mod lists;
 mod narrow;
 mod neighbours;
+mod packed;
 mod panels;
 mod plan;
 mod term;
@@ -27,7 +28,7 @@ use crate::sparse::Sparse;
 use crate::{Job, Result};
 
 /// Below this many shared features a pair, computing a cell again is quicker than copying it.
-const FEWEST_HITS_TO_MIRROR: f64 = 0.6;
+const FEWEST_HITS_TO_MIRROR: f64 = 1.5;
 /// Less work than this, in rough cycles, is not worth a second thread.
 const LEAST_WORK: usize = 1 << 19;
 

@@ -85,8 +85,9 @@ impl Costs {
     /// `narrow` says that sums will be made in 16 bits.
     pub fn new(term: &Term, strings: usize, groupable: bool, narrow: bool) -> Self {
         let (hit, lane, group, most_classes) = match term {
+            Term::Min if narrow => (1.2, 0.09, 0.3, 0),
             Term::Min => (1.5, 0.09, 0.3, 0),
-            Term::Product if narrow => (1.5, f64::INFINITY, 0.3, 0),
+            Term::Product if narrow => (0.7, f64::INFINITY, 0.3, 0),
             Term::Product => (1.7, 0.3, 0.3, 0),
             Term::Separable { .. } => (2.0, 0.3, 0.5, 2),
             Term::Entropy(_) if term.is_scaled() => (10.0, 2.5, 2.5, 2),

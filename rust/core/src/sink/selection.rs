@@ -52,13 +52,14 @@ impl Shortlist {
 }
 
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 struct Candidate {
     score: f64,
     column: u32,
 }
 
 fn best_first(a: &Candidate, b: &Candidate) -> Ordering {
-    b.score.total_cmp(&a.score).then(a.column.cmp(&b.column))
+    { b.score }.total_cmp(&{ a.score }).then(a.column.cmp(&b.column))
 }
 
 impl Selection {
@@ -225,8 +226,19 @@ fn is_worse(a: &Candidate, b: &Candidate) -> bool {
     (a.score < b.score) | (a.score == b.score) & (a.column > b.column)
 }
 
+const LONGEST_IN_ORDER: usize = 32;
+
 fn replace_worst(heap: &mut [Candidate], candidate: Candidate) {
     let mut hole = 0;
+    // A short heap is quicker kept in order, which also spares sorting it in the end.
+    if heap.len() <= LONGEST_IN_ORDER {
+        while hole + 1 < heap.len() && is_worse(&heap[hole + 1], &candidate) {
+            heap[hole] = heap[hole + 1];
+            hole += 1;
+        }
+        heap[hole] = candidate;
+        return;
+    }
     while 2 * hole + 1 < heap.len() {
         let left = 2 * hole + 1;
         let right = (left + 1).min(heap.len() - 1);

@@ -190,9 +190,10 @@ impl<'a> Pass<'a> {
         sizes.sort_unstable_by(|a, b| b.cmp(a));
         let counter = || Counter {
             windows: Vec::new(),
-            ids: Vec::new(),
+            sightings: Vec::new(),
             slots: Vec::new(),
-            tallies: Vec::new(),
+            keys: Vec::new(),
+            strings: Vec::new(),
         };
         job.map_with(sizes, counter, |counter, (size, bucket)| {
             counter.windows.clear();
@@ -214,25 +215,36 @@ impl<'a> Pass<'a> {
         let mut windows = memory::zeroed::<W>(self.text.total())?;
         let sizes = runs.iter().map(|run| offsets[run.end] - offsets[run.start]);
         let tasks = runs.iter().zip(memory::carve(&mut windows, sizes));
-        let runs = job.map_with(tasks, Vec::new, |buckets: &mut Vec<u16>, (run, target)| {
+        let scratch = || (Vec::<W>::new(), Vec::<u16>::new());
+        let runs = job.map_with(tasks, scratch, |(unsorted, buckets), (run, target)| {
             let (shift, mask) = ((self.high - self.low) as u32 * self.bits, self.buckets - 1);
             let bucket_of = |&key: &u64| (spread(key >> shift) >> 48) as u16 & mask as u16;
-            let mut starts = vec![0u32; self.buckets + 2];
+            unsorted.clear();
             buckets.clear();
+            memory::reserve(unsorted, target.len())?;
             memory::reserve(buckets, target.len())?;
-            self.each_batch(run.clone(), job, |keys, _, _| {
-                buckets.extend(keys.iter().map(bucket_of))
+            self.each_batch(run.clone(), job, |keys, tag, step| {
+                simd::vectorised(
+                    #[inline(always)]
+                    || {
+                        let window = |(at, &key)| W::new(key, tag + at as u32 * step);
+                        unsorted.extend(keys.iter().enumerate().map(window));
+                        buckets.extend(keys.iter().map(bucket_of));
+                    },
+                )
             })?;
-            buckets.iter().for_each(|&bucket| starts[usize::from(bucket) + 2] += 1);
-            (1..starts.len()).for_each(|bucket| starts[bucket] += starts[bucket - 1]);
-            let (mut buckets, cursors) = (buckets.iter(), &mut starts[1..]);
-            self.each_batch(run.clone(), job, |keys, mut tag, step| {
-                for (&key, &bucket) in keys.iter().zip(&mut buckets) {
-                    let cursor = &mut cursors[usize::from(bucket)];
-                    target[*cursor as usize] = W::new(key, tag);
-                    (*cursor, tag) = (*cursor + 1, tag + step);
-                }
-            })?;
+            let mut cursors = [0u32; MOST_BUCKETS];
+            buckets.iter().for_each(|&bucket| cursors[usize::from(bucket) % MOST_BUCKETS] += 1);
+            let total = cursors[..self.buckets]
+                .iter_mut()
+                .fold(0, |total, size| total + std::mem::replace(size, total));
+            let starts = [&cursors[..self.buckets], &[total]].concat();
+            for (&window, &bucket) in unsorted.iter().zip(&*buckets) {
+                let cursor = &mut cursors[usize::from(bucket) % MOST_BUCKETS];
+                let at = *cursor;
+                *cursor = at + 1;
+                target[at as usize] = window;
+            }
             Ok((offsets[run.start], starts))
         })?;
         Ok((windows, runs))
@@ -295,21 +307,27 @@ struct Counted {
 
 /// An n-gram while its bucket is counted.
 #[derive(Clone, Copy, Zeroable)]
-struct Tally {
+struct Slot {
     key: u64,
-    /// The last string that had it, plus one.
-    last: u32,
+    /// Its place among the bucket's n-grams, from 1. An empty slot has 0.
+    number: u32,
+    /// How many strings have had it, the last of them, and how often that one has.
     strings: u32,
+    last: u32,
+    count: u32,
 }
+
+/// What a window says of its entry: the n-gram's number, the place in its list, and the count so far.
+type Sighting = [u32; 3];
 
 /// Scratch space for one bucket at a time.
 struct Counter<W> {
     windows: Vec<W>,
-    /// Each window's n-gram, doubled, plus one if it is the first in its string.
-    ids: Vec<u32>,
-    /// An n-gram's index in `tallies`, or 0.
-    slots: Vec<u32>,
-    tallies: Vec<Tally>,
+    sightings: Vec<Sighting>,
+    slots: Vec<Slot>,
+    /// By number, from 1: the n-grams, and how many strings have each.
+    keys: Vec<u64>,
+    strings: Vec<u32>,
 }
 
 impl<W: Window> Counter<W> {
@@ -326,12 +344,11 @@ impl<W: Window> Counter<W> {
             self.windows.retain(|window| window.tag() % (1 << LACKING) <= lacking);
         }
         let distinct = self.number(lacking * pass.bits, job)?;
-        let tallies = &self.tallies[1..=distinct];
-        let keys = memory::collect(tallies.iter().map(|tally| tally.key))?;
+        let keys = memory::collect(self.keys[1..=distinct].iter().copied())?;
         let mut total = 0;
-        let mut ends = memory::collect(tallies.iter().map(|tally| {
-            total += tally.strings;
-            total - tally.strings
+        let ends = memory::collect(self.strings[1..=distinct].iter().map(|strings| {
+            total += strings;
+            total
         }))?;
         let (start, entries) = {
             let (used, left) = &mut *room.lock().unwrap();
@@ -340,13 +357,10 @@ impl<W: Window> Counter<W> {
         };
         // Written in order, fresh memory comes into the cache sooner than by the scattering below.
         entries.fill(Entry::zeroed());
-        for (windows, ids) in self.windows.chunks(GRAIN).zip(self.ids.chunks(GRAIN)) {
-            for (window, &id) in windows.iter().zip(ids) {
-                let end = &mut ends[(id as usize >> 1) - 1];
-                *end += id & 1;
-                let entry = &mut entries[*end as usize - 1];
-                *entry = Entry { index: window.tag() >> LACKING, count: cap.min(entry.count + 1) };
-            }
+        let starts = &mut self.strings[1..=distinct];
+        starts.iter_mut().zip(&ends).for_each(|(strings, end)| *strings = end - *strings);
+        for (windows, sightings) in self.windows.chunks(GRAIN).zip(self.sightings.chunks(GRAIN)) {
+            scatter(windows, sightings, &self.strings, entries, cap);
             job.advance(windows.len() as u64)?;
         }
         Ok(Counted { n, start, keys, ends })
@@ -354,68 +368,97 @@ impl<W: Window> Counter<W> {
 
     /// Numbers the windows' keys, less their last `shift` bits, from 1. Says how many there are.
     fn number(&mut self, shift: u32, job: &Job) -> Result<usize> {
-        const STEP: usize = 1 << 10;
+        const STEP: usize = 1 << 8;
         let size = self.windows.len();
-        if self.ids.len() < size {
-            (self.ids, self.tallies) = (memory::zeroed(size)?, memory::zeroed(size + 2)?);
+        if self.keys.len() <= size {
+            self.sightings = memory::zeroed(size)?;
+            (self.keys, self.strings) = (memory::zeroed(size + 1)?, memory::zeroed(size + 1)?);
         }
-        let mut distinct = 0;
+        // The last bucket is the best guess at this one's n-grams.
+        let guess = self.slots.len().min(4 * size).max(4 * STEP).next_power_of_two();
         self.slots.clear();
+        memory::reserve(&mut self.slots, guess)?;
+        self.slots.resize(guess, Slot::zeroed());
+        let mut distinct = 0;
         for (done, windows) in self.windows.chunks(STEP).enumerate() {
-            let wanted = (2 * (distinct + windows.len())).max(size.min(1 << 15));
-            if self.slots.len() < wanted {
-                rehash(&mut self.slots, 2 * wanted, &self.tallies[..=distinct])?;
+            if self.slots.len() < 4 * distinct + 2 * STEP {
+                self.slots = doubled(&self.slots)?;
             }
-            let (slots, tallies) = (&mut self.slots[..], &mut self.tallies[..]);
-            for (window, id) in windows.iter().zip(&mut self.ids[done * STEP..]) {
-                let (key, string) = (window.key() >> shift, (window.tag() >> LACKING) + 1);
-                // Whether a key is new is unpredictable, so an empty slot is made to match it.
-                tallies[0].key = key;
-                let mut at = home(key, slots.len());
-                while tallies[slots[at] as usize].key != key {
-                    at = (at + 1) & (slots.len() - 1);
-                }
-                tallies[distinct + 1] = Tally { key, last: 0, strings: 0 };
-                let is_new = slots[at] == 0;
-                distinct += usize::from(is_new);
-                let number = std::hint::select_unpredictable(is_new, distinct as u32, slots[at]);
-                slots[at] = number;
-                let tally = &mut tallies[number as usize];
-                let is_first = u32::from(std::mem::replace(&mut tally.last, string) != string);
-                tally.strings += is_first;
-                *id = 2 * number + is_first;
-            }
-            if done % 64 == 63 {
+            let (slots, seen) = (&mut self.slots[..], &mut self.sightings[done * STEP..]);
+            distinct =
+                tally(windows, shift, seen, slots, &mut self.keys, &mut self.strings, distinct);
+            if done % 256 == 255 {
                 job.check()?;
             }
         }
-        if size == 0 {
-            self.tallies.resize(self.tallies.len().max(1), Tally::zeroed());
+        if self.slots.len() > 16 * distinct {
+            self.slots.truncate(self.slots.len() / 2);
         }
         Ok(distinct)
     }
 }
 
-#[inline(always)]
-fn home(key: u64, slots: usize) -> usize {
-    // Another mix than the bucket's, which all these keys may share.
-    ((key ^ key >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> (64 - slots.trailing_zeros()))
-        as usize
+// On their own, these two loops keep everything in registers.
+#[inline(never)]
+fn tally<W: Window>(
+    windows: &[W],
+    shift: u32,
+    sightings: &mut [Sighting],
+    slots: &mut [Slot],
+    keys: &mut [u64],
+    strings: &mut [u32],
+    mut distinct: usize,
+) -> usize {
+    for (window, sighting) in windows.iter().zip(sightings) {
+        let (key, string) = (window.key() >> shift, window.tag() >> LACKING);
+        let slot = &mut slots[probe(slots, key)];
+        if slot.number == 0 {
+            distinct += 1;
+            *slot = Slot { key, number: distinct as u32, strings: 0, last: u32::MAX, count: 0 };
+            keys[distinct] = key;
+        }
+        let is_first = std::mem::replace(&mut slot.last, string) != string;
+        slot.strings += u32::from(is_first);
+        slot.count = std::hint::select_unpredictable(is_first, 0, slot.count) + 1;
+        strings[slot.number as usize] = slot.strings;
+        *sighting = [slot.number, slot.strings - 1, slot.count];
+    }
+    distinct
 }
 
-fn rehash(slots: &mut Vec<u32>, least: usize, tallies: &[Tally]) -> Result<()> {
-    let size = least.next_power_of_two();
-    slots.clear();
-    memory::reserve(slots, size)?;
-    slots.resize(size, 0);
-    for (number, tally) in tallies.iter().enumerate().skip(1) {
-        let mut at = home(tally.key, size);
-        while slots[at] != 0 {
-            at = (at + 1) & (size - 1);
-        }
-        slots[at] = number as u32;
+#[inline(never)]
+fn scatter<W: Window>(
+    windows: &[W],
+    sightings: &[Sighting],
+    starts: &[u32],
+    entries: &mut [Entry],
+    cap: u32,
+) {
+    for (window, &[number, place, count]) in windows.iter().zip(sightings) {
+        entries[(starts[number as usize] + place) as usize] =
+            Entry { index: window.tag() >> LACKING, count: count.min(cap) };
     }
-    Ok(())
+}
+
+/// The slot that holds `key`, or the empty one where it belongs.
+#[inline(always)]
+fn probe(slots: &[Slot], key: u64) -> usize {
+    // Another mix than the bucket's, which all these keys may share.
+    let mix = (key ^ key >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
+    let mut at = (mix >> (64 - slots.len().trailing_zeros())) as usize;
+    while slots[at].key != key && slots[at].number != 0 {
+        at = (at + 1) & (slots.len() - 1);
+    }
+    at
+}
+
+fn doubled(old: &[Slot]) -> Result<Vec<Slot>> {
+    let mut slots = memory::zeroed::<Slot>(2 * old.len())?;
+    for slot in old.iter().filter(|slot| slot.number != 0) {
+        let at = probe(&slots, slot.key);
+        slots[at] = *slot;
+    }
+    Ok(slots)
 }
 
 impl Keys {

@@ -11,11 +11,12 @@ use std::ops::Range;
 use super::Gram;
 use super::bits::{self, Bits, TILE};
 use super::layout::Layout;
+use super::packed::Visit;
 use super::term::IntegerTerm;
 use crate::simd::{Adder, Adding};
 use crate::sink::{Scaling, Sink, Sums, Tile};
 use crate::{Job, Result, memory, simd};
-use plan::{Block, Plan, Visit};
+use plan::{Block, Plan};
 
 /// The columns that are mirrored together: a cache line of each row's sums.
 const STRIP: usize = 32;
@@ -31,11 +32,12 @@ pub fn fill(gram: &Gram, scaling: Scaling, sink: &dyn Sink, job: &Job) -> Result
     let budget = job.working_memory() / job.threads() / 2;
     let slab = width.div_ceil(width.div_ceil(job.sizes().slab)).next_multiple_of(TILE);
     let slab = slab.min(width.next_multiple_of(STRIP));
+    let is_cached = layout.bit_bytes() <= CACHED_BYTES;
     let height = (budget / (2 * slab))
         .min(gram.height().div_ceil(gram.tasks(job)))
         .next_multiple_of(8)
-        .clamp(1, job.sizes().panel);
-    let step = if half || layout.bit_bytes() > CACHED_BYTES { height } else { SHORT_PANEL };
+        .clamp(1, job.sizes().panel.div_ceil(1 + usize::from(is_cached)));
+    let step = if half || !is_cached { height } else { SHORT_PANEL };
     let end = |rows: &Range<usize>| if half { rows.end } else { width };
     let panels = (0..gram.height()).step_by(height).map(|top| top..gram.height().min(top + height));
     let shared = gram.square.then(|| Plan::of_columns(layout, half, job)).transpose()?;
@@ -135,7 +137,7 @@ impl Worker<'_> {
                     #[inline(always)]
                     || match layout.term.integer() {
                         Some(IntegerTerm::Min) => {
-                            add_lists(layout, visits, count, columns.start, sums, u16::min)
+                            add_lists(layout, visits, count, columns.start, sums, u32::min)
                         }
                         _ => add_lists(layout, visits, count, columns.start, sums, |a, b| a * b),
                     },
@@ -259,6 +261,8 @@ impl Adding for OneBlock<'_> {
         let mut next = 8 * size;
         let end = next + if self.rows.len() > SHORT_PANEL { 8 * layout.block } else { 0 };
         let is_cold = end == next && layout.bit_bytes() > CACHED_BYTES;
+        // With AVX-512, asking for a column early would take as long as adding it.
+        let asks_early = simd::level() < simd::Level::Avx512;
         for (row, planes) in self.rows.zip(self.planes.chunks_mut(self.depth)) {
             for shift in 0..shifts {
                 let chosen = block.columns(row, shift, shifts);
@@ -270,6 +274,8 @@ impl Adding for OneBlock<'_> {
                         .for_each(|&word| simd::prefetch_far(words, tile + usize::from(word)));
                 }
                 if !chosen.is_empty() {
+                    let mut ahead =
+                        block.columns_from(row, shift, shifts).as_chunks::<16>().0.iter().skip(1);
                     bits::add_words(
                         adder,
                         &mut planes[shift..self.height.max(shift + 4)],
@@ -277,6 +283,9 @@ impl Adding for OneBlock<'_> {
                         chosen,
                         #[inline(always)]
                         || {
+                            if asks_early && let Some(ahead) = ahead.next() {
+                                ahead.iter().for_each(|&word| simd::prefetch(words, word.into()));
+                            }
                             if next < end {
                                 simd::prefetch_far(words, next);
                                 simd::prefetch_far(words, next + 8);
@@ -316,30 +325,18 @@ fn add_lists(
     count: usize,
     first: usize,
     sums: &mut [u16],
-    term: impl Fn(u16, u16) -> u16,
+    term: impl Fn(u32, u32) -> u32,
 ) {
-    for position in 0..count {
-        if let Some(ahead) = visits.get(position + 16) {
-            let (list, last) = (layout.entries_from(ahead.start), usize::from(ahead.len));
-            for entry in [0, 8, 16, 24] {
-                simd::prefetch(list, last.min(entry));
-            }
-        }
-        let visit = &mut visits[position];
-        let own = visit.count;
-        if visit.len == Visit::DENSE {
+    layout.packing.add(
+        &layout.packed,
+        (visits, count),
+        (first, sums),
+        term,
+        // Only minima have dense columns here.
+        #[inline(always)]
+        |visit, sums| {
             let counts = layout.counts(visit.start, first);
-            sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += term(own, count));
-            continue;
-        }
-        let mut list = &layout.entries_from(visit.start)[..visit.len.into()];
-        while let [entry, rest @ ..] = list
-            && let Some(sum) = sums.get_mut((entry.index as usize).wrapping_sub(first))
-        {
-            *sum += term(own, entry.count as u16);
-            list = rest;
-        }
-        visit.start += u32::from(visit.len) - list.len() as u32;
-        visit.len = list.len() as u16;
-    }
+            sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += visit.count.min(count));
+        },
+    );
 }

@@ -6,22 +6,10 @@ use bytemuck::Zeroable;
 
 use crate::gram::bits::{EMPTY, STEP};
 use crate::gram::layout::{Layout, Place, Stored};
+use crate::gram::packed::Visit;
 use crate::gram::tiers::Coding;
 use crate::sparse::{Entry, GRAIN, Sparse, ones_apart};
 use crate::{Error, Job, Result, memory, simd, split_evenly};
-
-/// A row's count of a feature, and the part of a list or the dense column that it meets.
-#[derive(Clone, Copy, Zeroable)]
-pub struct Visit {
-    pub start: u32,
-    pub len: u16,
-    pub count: u16,
-}
-
-impl Visit {
-    /// The `len` of a visit whose `start` is a dense column.
-    pub const DENSE: u16 = u16::MAX;
-}
 
 pub struct Plan {
     pub blocks: Vec<Block>,
@@ -44,6 +32,13 @@ impl Block {
     #[inline(always)]
     pub fn columns(&self, row: usize, shift: usize, shifts: usize) -> &[u16] {
         self.chosen.get((row - self.rows.start) * shifts + shift)
+    }
+
+    /// Those columns and all later rows'.
+    #[inline(always)]
+    pub fn columns_from(&self, row: usize, shift: usize, shifts: usize) -> &[u16] {
+        let start = self.chosen.offsets[(row - self.rows.start) * shifts + shift] as usize;
+        &self.chosen.items[start..]
     }
 }
 
@@ -136,7 +131,7 @@ fn visit(mut span: Range<usize>, count: u32, mut put: impl FnMut(Visit)) {
 #[inline(always)]
 fn visits(layout: &Layout, place: Place, count: u32, mut put: impl FnMut(Visit)) {
     match place.stored {
-        Stored::List => visit(layout.span(place), count, put),
+        Stored::List => visit(place.span(), count, put),
         Stored::Dense => visit(0..1, count, |visit| {
             put(Visit { start: place.column(), len: Visit::DENSE, ..visit })
         }),
@@ -234,34 +229,28 @@ fn each_visit(
     let mut unchecked = 0;
     // A feature of one string touches only the diagonal, which is known.
     for &place in places.iter().filter(|place| place.len > 1) {
-        let list = layout.list(place);
-        let (rows, span) = match (place.stored, layout.costs.coding) {
-            (Stored::List, _) => (list, layout.span(place)),
+        let span = match (place.stored, layout.costs.coding) {
+            (Stored::List, _) => place.span(),
+            (Stored::Bits, _) if !place.has_rest => continue,
             // The rest of a unary feature is like a feature of its own.
-            (Stored::Bits, Coding::Unary) => (layout.rest(place), layout.rest_span(place)),
-            (Stored::Bits, _) if place.has_rest => (list, layout.rest_span(place)),
-            (Stored::Bits, _) => continue,
-            (Stored::Dense, _) => {
-                for &Entry { index, count } in list {
+            (Stored::Bits, Coding::Unary) => layout.rest_span(place),
+            _ => {
+                let is_halved = half && place.stored == Stored::Bits;
+                let first = if is_halved { layout.rest(place)[0].index + 1 } else { 0 };
+                let list = layout.list(place);
+                for &Entry { index, count } in &list[list.partition_point(|e| e.index < first)..] {
                     visits(layout, place, count, |visit| put(index as usize, visit));
                 }
                 job.check()?;
                 continue;
             }
         };
-        let mut put = |entry: &Entry, span| {
-            visit(span, entry.count, |visit| put(entry.index as usize, visit))
-        };
-        if !half {
-            rows.iter().for_each(|entry| put(entry, span.clone()));
-        } else if rows.len() == span.len() {
-            rows.iter().zip(span.clone()).for_each(|(entry, at)| put(entry, span.start..at));
-        } else {
-            let first = layout.rest(place)[0].index;
-            let later = &rows[rows.partition_point(|entry| entry.index <= first)..];
-            later.iter().for_each(|entry| put(entry, span.clone()));
+        for (at, &packed) in span.clone().zip(&layout.packed[span.clone()]) {
+            let Entry { index, count } = layout.packing.entry(packed);
+            let met = span.start..if half { at } else { span.end };
+            visit(met, count, |visit| put(index as usize, visit));
         }
-        unchecked += rows.len();
+        unchecked += span.len();
         if unchecked > GRAIN {
             unchecked = 0;
             job.check()?;
@@ -343,7 +332,7 @@ impl Plan {
                 };
                 memory::reserve(&mut own.items, batch.len() * (1 + layout.strings / (1 << 15)))?;
                 for (place, count) in of_kind(0) {
-                    visit(layout.span(place), count, |visit| own.items.push(visit));
+                    visit(place.span(), count, |visit| own.items.push(visit));
                 }
                 of_kind(1).for_each(|(place, _)| put(0, place.column()));
                 for (place, count) in of_kind(2) {

@@ -64,7 +64,7 @@ impl Columns {
                 if measure.recipe.definition.is_count_kernel() && reaches.is_none() =>
             {
                 let own = |s| counts.list(s).iter().map(|e| term.of(e.count, e.count)).sum();
-                Layout::could_be_narrow(&counts.map(job, own)?, counts.entries.len())
+                Layout::could_be_narrow(&counts.map(job, own)?, &counts.entries)
             }
             _ => false,
         };
@@ -80,7 +80,7 @@ impl Columns {
         job: &Job,
     ) -> Result<Self> {
         let own_sums = postings.sums_by_index(job, |count| term.of(count, count))?;
-        let is_narrow = Layout::could_be_narrow(&own_sums, postings.entries.len());
+        let is_narrow = Layout::could_be_narrow(&own_sums, &postings.entries);
         let counts =
             if is_narrow { Sparse::empty(postings.width)? } else { postings.transposed(job)? };
         let part =
