@@ -1,5 +1,6 @@
 """Dask's results against the local ones, and what its tasks are given."""
 
+import gc
 import inspect
 import pickle
 
@@ -77,11 +78,11 @@ def test_it_is_lazy_and_computes_each_pair_of_blocks_once(monkeypatch):
     ):
         assert not pairs
         dask.compute(*lazy)
-        assert sorted(pairs) == [(0, 0), (0, 20), (0, 40), (20, 20), (20, 40), (40, 40)]
+        assert sorted(pairs) == [(0, 0), (20, 0), (20, 20), (40, 0), (40, 20), (40, 40)]
         pairs.clear()
 
 
-def test_a_strip_of_blocks_indexes_its_columns_once(monkeypatch):
+def test_a_thread_keeps_the_index_of_its_last_columns(monkeypatch):
     index, indexed = gr.Spectrum._index, []
 
     def recorded(measure, columns, job):
@@ -90,13 +91,31 @@ def test_a_strip_of_blocks_indexes_its_columns_once(monkeypatch):
 
     expected = COSINE(X, Y)
     monkeypatch.setattr(gr.Spectrum, "_index", recorded)
-    monkeypatch.setattr(gd, "CPU_COUNT", 1)
-    assert_array_equal(gd.gram(COSINE, X, Y, chunks=(3, 25)).compute(), expected)
-    assert sorted(indexed) == [20, 25]
-    indexed.clear()
     monkeypatch.setattr(gd, "CPU_COUNT", 64)
-    assert_array_equal(gd.gram(COSINE, X, Y, chunks=(3, 25)).compute(), expected)
-    assert len(indexed) == 14
+    lazy = gd.gram(COSINE, X, Y, chunks=(3, -1))
+    assert_array_equal(lazy.compute(scheduler="synchronous"), expected)
+    assert indexed == [45]
+    assert len(_tasks._kept._batches) == 1
+    del lazy
+    gc.collect()
+    assert len(_tasks._kept._batches) == 0
+
+
+@pytest.mark.parametrize(("threads", "side"), [(1, 12), (4, 8), (64, 4)])
+def test_blocks_span_several_chunks_while_every_thread_has_work(monkeypatch, threads, side):
+    on, sides = _tasks.Work.on, set()
+
+    def recorded(work, rows, columns):
+        sides.update((len(rows.items), len(columns.items)))
+        return on(work, rows, columns)
+
+    monkeypatch.setattr(_tasks.Work, "on", recorded)
+    monkeypatch.setattr(gd, "CPU_COUNT", threads)
+    matrix, (values, indices) = gd.gram(COSINE, Y, chunks=4), gd.nearest(COSINE, Y, k=3, chunks=4)
+    assert matrix.chunks[0] == matrix.chunks[1] == indices.chunks[0] == (4,) * 11 + (1,)
+    assert_array_equal(matrix.compute(), COSINE(Y))
+    assert_array_equal(dask.compute(values, indices), clone(COSINE).fit(Y).nearest(k=3))
+    assert max(sides) == side
 
 
 def test_a_task_is_given_only_the_strings_of_its_blocks():

@@ -16,7 +16,7 @@ Cut = tuple[Pieces, Rows]
 
 # `alpha` starts at this share of the strings' spread, and moves in steps of a factor.
 _FIRST_ALPHA = 0.5
-# Homologues on both sides of a fold are right at any penalty, and their log loss favours a weak one.
+# With homologues on both sides of a fold any penalty is right, and the log loss favours a weak one.
 # Unseen families need this share, so the search leaves it only for a gain worth a mistake.
 _FIRST_ALPHA_FOR_HOMOLOGUES = 2.0
 # Fewer strings than this are seldom noisy enough for so much, and start lower in proportion.
@@ -70,7 +70,7 @@ class _Result:
     judgement: Judgement
 
     def or_better(self, rivals: list["_Result"], errors: float, least: float = 0) -> "_Result":
-        """The best of the rivals that gain so many standard errors and `least` in all, if any do."""
+        """The best of the rivals that gain so many standard errors, and `least` in all."""
         gains = [(self.judgement.losses - rival.judgement.losses, rival) for rival in rivals]
         gains = [(gain, rival) for gain, rival in gains if gain.sum() > least]
         clear = [(g.mean(), r) for g, r in gains if g.mean() > errors * g.std() / np.sqrt(len(g))]

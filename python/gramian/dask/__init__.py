@@ -51,9 +51,9 @@ __all__ = ["dedupe", "fit", "gram", "link", "nearest", "predict"]
 _Chunks: TypeAlias = int | tuple[int, int]
 _Key: TypeAlias = tuple[str, int]
 _MERGED_AT_ONCE = 8
-# A task takes at most this many blocks of rows, and returns at most this many bytes of the matrix.
-_LONGEST_STRIP = 8
-_STRIP_BYTES = 512 << 20
+# A task computes at most this many chunks of the matrix, and unless it is one, this many bytes.
+_MOST_CHUNKS = 9
+_MOST_BYTES = 512 << 20
 
 
 def gram(measure: Measure, X: Strings, Y: Strings | None = None, chunks: _Chunks = 4096) -> Array:
@@ -80,12 +80,14 @@ def gram(measure: Measure, X: Strings, Y: Strings | None = None, chunks: _Chunks
            [3., 2.]])
     """
     plan = _Plan(measure, X, Y, chunks)
-    name = plan.name("gram")
-    block_bytes = max(plan.row_sizes[0] * plan.column_sizes[0] * plan.dtype.itemsize, 1)
-    for i, j in plan.compute(name, lambda i, j: _tasks.matrix, _STRIP_BYTES // block_bytes):
-        if plan.mirrors and i != j:
-            plan.graph[name, j, i] = (np.transpose, (name, i, j))
-    matrix = plan.array(name, plan.column_sizes, plan.dtype)
+    block, name = plan.name("block"), plan.name("gram")
+    for i, j in plan.compute(block, lambda i, j: _tasks.matrix):
+        for row, down in plan.chunks_of(0, i):
+            for column, across in plan.chunks_of(1, j):
+                plan.graph[name, row, column] = (getitem, (block, i, j), (down, across))
+                if plan.mirrors and i != j:
+                    plan.graph[name, column, row] = (np.transpose, (name, row, column))
+    matrix = plan.array(name, plan.chunk_sizes, plan.dtype)
     return matrix.rechunk(plan.asked_sizes)  # type: ignore[no-untyped-call,no-any-return]
 
 
@@ -128,7 +130,7 @@ def nearest(
             return partial(_tasks.best_both_ways, k=k)
         return partial(_tasks.best, k=k, skip_diagonal=Y is None and i == j)
 
-    for i, j in plan.compute(found, step, _LONGEST_STRIP):
+    for i, j in plan.compute(found, step):
         if plan.mirrors and i != j:
             for side, (row, column) in enumerate([(i, j), (j, i)]):
                 graph[half, row, column] = (getitem, (found, i, j), side)
@@ -144,7 +146,11 @@ def nearest(
                 graph[keys[-1]] = (_tasks.merged, group, k, measure.is_kernel)
         graph[values, i, 0] = (getitem, keys[0], 0)
         graph[indices, i, 0] = (getitem, keys[0], 1)
-    return plan.array(values, (k,), plan.dtype), plan.array(indices, (k,), np.dtype(np.int64))
+    first, second = (
+        plan.array(name, (plan.row_sizes, (k,)), dtype).rechunk({0: plan.chunk_sizes[0]})
+        for name, dtype in ((values, plan.dtype), (indices, np.dtype(np.int64)))
+    )
+    return first, second
 
 
 class _Plan:
@@ -173,9 +179,17 @@ class _Plan:
         self.graph: dict[Any, Any] = {self.work: work}
         self.asked_sizes = _sizes(len(rows), height), _sizes(len(columns), width)
         self.mirrors = square and formula.symmetric
-        self.row_sizes, self.column_sizes = self.asked_sizes
+        self.chunk_sizes = self.asked_sizes
         if self.mirrors or (square and k is not None):
-            self.row_sizes = self.column_sizes = min(self.asked_sizes)
+            self.chunk_sizes = (min(self.asked_sizes),) * 2
+        self._chunk_bytes = self.dtype.itemsize * self.chunk_sizes[0][0] * self.chunk_sizes[1][0]
+        self._has_cells = k is None
+        # Every block reads its strings again, so it spans several chunks each way if it can.
+        self._side = next(side for side in (3, 2, 1) if self._is_suited(side))
+        self.row_sizes, self.column_sizes = (
+            tuple(sum(sizes[at : at + self._side]) for at in range(0, len(sizes), self._side))
+            for sizes in self.chunk_sizes
+        )
         self.columns = self._blocks("columns", columns.strings, self.column_sizes, square)
         shared = square and self.row_sizes == self.column_sizes
         self.rows = self._blocks("rows", rows.strings, self.row_sizes, True) if not shared else []
@@ -192,31 +206,46 @@ class _Plan:
     def name(self, what: str) -> str:
         return f"gramian-{what}-{self._token}"
 
+    def _most_chunks(self) -> int:
+        fitting = _MOST_BYTES // max(self._chunk_bytes, 1) if self._has_cells else _MOST_CHUNKS
+        return min(fitting, _MOST_CHUNKS)
+
+    def _is_suited(self, side: int) -> bool:
+        down, across = (-(-len(sizes) // side) for sizes in self.chunk_sizes)
+        blocks = down * (down + 1) // 2 if self.mirrors else down * across
+        return side == 1 or (side**2 <= self._most_chunks() and blocks >= 3 * _threads())
+
+    def chunks_of(self, axis: int, block: int) -> Iterator[tuple[int, slice]]:
+        """The number of each chunk along one axis of a block, and its place in the block."""
+        first = block * self._side
+        return enumerate(_spans_of(self.chunk_sizes[axis][first : first + self._side]), first)
+
     def compute(
-        self, name: str, step: Callable[[int, int], Callable[..., Any]], longest: int
+        self, name: str, step: Callable[[int, int], Callable[..., Any]]
     ) -> Iterator[tuple[int, int]]:
         """Enter `step(i, j)` of each pair of blocks that is no mirror image as ``(name, i, j)``."""
-        heights = [j + 1 if self.mirrors else len(self.rows) for j in range(len(self.columns))]
+        below = [range(j if self.mirrors else 0, len(self.rows)) for j in range(len(self.columns))]
         # Longer strips index the columns less often, but every thread should get two tasks.
-        length = max(min(sum(heights) // (2 * _threads()), longest, _LONGEST_STRIP), 1)
+        longest = self._most_chunks() // self._side**2
+        length = max(min(sum(map(len, below)) // (2 * _threads()), longest), 1)
         strips = self.name("strip")
-        for j, height in enumerate(heights):
-            for span in spans(height, length):
-                chosen, key = range(height)[span], (strips, span.start, j)
+        for j, rows in enumerate(below):
+            for span in spans(len(rows), length):
+                chosen, key = rows[span], (strips, rows[span].start, j)
                 steps = [step(i, j) for i in chosen]
                 self.graph[key] = (
                     _tasks.strip,
                     steps,
                     self.work,
-                    self.rows[span.start : chosen.stop],
+                    self.rows[chosen.start : chosen.stop],
                     self.columns[j],
                 )
                 for position, i in enumerate(chosen):
                     self.graph[name, i, j] = (getitem, key, position)
                     yield i, j
 
-    def array(self, name: str, widths: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-        sizes, meta = (self.row_sizes, widths), np.empty((0, 0), dtype)
+    def array(self, name: str, sizes: tuple[tuple[int, ...], ...], dtype: np.dtype[Any]) -> Array:
+        meta = np.empty((0, 0), dtype)
         return Array(self.graph, name, sizes, meta=meta)  # type: ignore[no-untyped-call]
 
     def _blocks(

@@ -1,9 +1,10 @@
 """What a worker does with blocks of strings. Nothing here needs Dask itself."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import sklearn
@@ -37,15 +38,20 @@ class Block:
         return Batch(_core.Strings(self.items, self.name, self.first), dict(self.notes))
 
 
-class _Kept(Block):
-    """A block that keeps its batch, and so its indexes, for as long as one task runs."""
+class _Kept(threading.local):
+    """A thread's last block of columns, with its indexes, until Dask drops that block."""
 
-    @cached_property
-    def _batch(self) -> Batch:
-        return super().batch()
+    def __init__(self) -> None:
+        self._batches = WeakKeyDictionary[Block, Batch]()
 
-    def batch(self) -> Batch:
-        return self._batch
+    def batch(self, block: Block) -> Batch:
+        if block not in self._batches:
+            self._batches.clear()
+            self._batches[block] = block.batch()
+        return self._batches[block]
+
+
+_kept = _Kept()
 
 
 class Work:
@@ -58,7 +64,7 @@ class Work:
 
     @contextmanager
     def on(self, rows: Block, columns: Block) -> Iterator[tuple[Batch, Batch, _core.Job]]:
-        across = columns.batch()
+        across = _kept.batch(columns)
         same = (rows.name, rows.first, rows.items) == (columns.name, columns.first, columns.items)
         down = across if same and rows.notes.keys() == columns.notes.keys() else rows.batch()
         with (
@@ -80,8 +86,7 @@ def strip(
     steps: list[Callable[[Work, Block, Block], T]], work: Work, rows: list[Block], columns: Block
 ) -> list[T]:
     """Take each step with its block of rows, against columns that are indexed once for all."""
-    kept = _Kept(columns.items, columns.name, columns.first, columns.notes)
-    return [step(work, block, kept) for step, block in zip(steps, rows, strict=True)]
+    return [step(work, block, columns) for step, block in zip(steps, rows, strict=True)]
 
 
 def matrix(work: Work, rows: Block, columns: Block) -> Floats:
