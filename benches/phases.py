@@ -20,12 +20,13 @@ import gramian as gr
 from gramian import _core
 from gramian._runtime.outputs import dense_sink
 
-REPEATS = 3
+REPEATS = 5
 PHASES = {
     "reading": ["reading", "symbols"],
     "counting": ["counting", "collecting counts"],
     "layout": ["postings", "layout", "planning"],
     "pairs and writing": ["pairs", "mirroring"],
+    "freeing": ["freeing"],
 }
 
 
@@ -36,11 +37,12 @@ def phases(kernel: gr.Measure, strings: list[str], threads: int) -> Counter[str]
     result = np.empty((len(strings),) * 2, np.float32)
     index = kernel._index(columns, job)
     index.fill(None, dense_sink(result, job), job)
-    for phase, taken in job.timings():
-        seconds[phase] += taken
+    for phase, taken, shared in job.timings():
+        seconds.update({phase: taken, f"shared {phase}": shared, "shared": shared})
+    seconds["freeing"] = -time.perf_counter()
     del index, columns
+    seconds["freeing"] += time.perf_counter()
     seconds["all"] = time.perf_counter() - start
-    seconds["serial"] = seconds["all"] - job.shared_time()
     return seconds
 
 
@@ -52,12 +54,17 @@ def median(runs: list[Counter[str]], *names: str) -> float:
     return statistics.median(sum(run[name] for name in names) for run in runs)
 
 
+def serial(runs: list[Counter[str]], names: list[str]) -> float:
+    return statistics.median(sum(run[n] - run[f"shared {n}"] for n in names) for run in runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", default=list(WORKLOADS))
     arguments = parser.parse_args()
     columns = [*PHASES, "copy the input", "fill the result", "one thread", "serial share"]
+    print("In brackets, a phase's serial time as a share of the whole call on one thread.\n")
     print(f"| workload (ms) | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
     for name in arguments.names:
         workload = WORKLOADS[name]
@@ -65,15 +72,18 @@ def main() -> None:
         runs, alone = (
             [phases(kernel, strings, n) for _ in range(REPEATS)] for n in (peers.CORES, 1)
         )
-        seconds = [
-            *(median(runs, *names) for names in PHASES.values()),
+        whole = median(alone, "all")
+        floors = (
             least_time(lambda texts: "".join(texts).encode(), strings),
-            least_time(np.ones, (len(strings),) * 2, np.float32) / peers.CORES,
-            median(alone, "all"),
-        ]
+            least_time(np.ones, (len(strings),) * 2, np.float32),
+        )
         cells = [
-            *(f"{s * 1e3:.0f}" for s in seconds),
-            f"{median(runs, 'serial') / seconds[-1]:.1%}",
+            *(
+                f"{median(runs, *names) * 1e3:.0f} ({serial(runs, names) / whole:.1%})"
+                for names in PHASES.values()
+            ),
+            *(f"{seconds * 1e3:.0f}" for seconds in (*floors, whole)),
+            f"{statistics.median(run['all'] - run['shared'] for run in runs) / whole:.1%}",
         ]
         print(f"| {workload} | {' | '.join(cells)} |", flush=True)
 

@@ -36,7 +36,7 @@ class Watch:
             signal.raise_signal(signal.SIGINT)
 
     def phases(self):
-        return [phase for job in self.jobs for phase, _ in job.timings()]
+        return [phase for job in self.jobs for phase, *_ in job.timings()]
 
 
 @pytest.fixture(autouse=True)

@@ -64,14 +64,12 @@ impl Job {
         self.inner.warnings()
     }
 
-    /// Seconds spent so far in tasks that threads shared.
-    fn shared_time(&self) -> f64 {
-        self.inner.shared_time().as_secs_f64()
-    }
-
-    /// Seconds spent in each phase so far.
-    fn timings(&self) -> Vec<(&'static str, f64)> {
-        self.inner.timings().into_iter().map(|(phase, time)| (phase, time.as_secs_f64())).collect()
+    /// Seconds spent in each phase so far, and those of them in tasks that threads shared.
+    fn timings(&self) -> Vec<(&'static str, f64, f64)> {
+        let timings = self.inner.timings().into_iter();
+        timings
+            .map(|(phase, all, shared)| (phase, all.as_secs_f64(), shared.as_secs_f64()))
+            .collect()
     }
 }
 

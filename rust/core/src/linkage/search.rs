@@ -12,13 +12,14 @@ use foldhash::HashMap;
 
 use super::Edge;
 use super::sets::{Sets, mass_of};
-use crate::{Error, Job, Result, memory};
+use crate::{Error, Job, Result, memory, simd};
 
-const BLOCK: usize = 1 << 14;
+const BLOCK: usize = 1 << 13;
 /// How many counters are dismissed by one look at their largest.
 const LANE: usize = 64;
 /// A query's mass in a counter's units. As many terms may be read, each rounding up by at most 1.
 const UNITS: usize = i16::MAX as usize / 2;
+const AHEAD: usize = 8;
 const QUERIES_AT_ONCE: usize = 1024;
 /// The part of the needed mass that may stay unread.
 const UNREAD: f64 = 0.33;
@@ -61,7 +62,12 @@ pub fn nearest(
             order.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
             for block in order {
                 for some in batch.chunks_mut(16) {
-                    some.iter_mut().try_for_each(|query| query.search(block, k, scratch))?;
+                    for query in &mut *some {
+                        simd::vectorised(
+                            #[inline(always)]
+                            || query.search(block, k, scratch),
+                        )?;
+                    }
                     job.advance(some.len() as u64)?;
                 }
             }
@@ -173,6 +179,7 @@ impl Query {
         self.best.get(k - 1).map_or(0.0, |&(cosine, _)| cosine * self.root * SLACK)
     }
 
+    #[inline(always)]
     fn search(&mut self, block: &Block, k: usize, scratch: &mut Scratch) -> Result<()> {
         let mut bar = self.bar(k);
         let needed = bar * block.roots[0];
@@ -187,10 +194,16 @@ impl Query {
         }
 
         let Scratch { shared, masses } = scratch;
-        for term in read {
-            if let Some(&(start, count)) = block.lists.get(&term.number) {
-                add(&block.members[start..][..count], term.units, shared);
+        // Finding some lists before reading any lets their cache misses overlap.
+        for terms in read.chunks(AHEAD) {
+            let mut lists = [&block.members[..0]; AHEAD];
+            for (list, term) in lists.iter_mut().zip(terms) {
+                if let Some(&(start, count)) = block.lists.get(&term.number) {
+                    *list = &block.members[start..][..count];
+                    (0..3).for_each(|line| simd::prefetch(list, count.min(32 * line)));
+                }
             }
+            lists.iter().zip(terms).for_each(|(list, term)| add(list, term.units, shared));
         }
 
         self.terms.iter().for_each(|term| masses[term.number as usize] = term.mass);
@@ -236,5 +249,8 @@ impl Query {
 
 #[inline(never)]
 fn add(members: &[u16], units: i16, shared: &mut [i16; BLOCK]) {
-    members.iter().for_each(|&member| shared[usize::from(member) % BLOCK] += units);
+    let (eights, others) = members.as_chunks::<8>();
+    let mut add = |member: u16| shared[usize::from(member) % BLOCK] += units;
+    eights.iter().for_each(|&eight| eight.into_iter().for_each(&mut add));
+    others.iter().copied().for_each(add);
 }

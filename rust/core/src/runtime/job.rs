@@ -42,7 +42,8 @@ pub struct Job {
     last_poll: Mutex<Instant>,
     phase: Mutex<(&'static str, u64)>,
     done: AtomicU64,
-    timings: Mutex<Vec<(&'static str, Instant)>>,
+    /// When each phase began, and how much time had been shared by then.
+    timings: Mutex<Vec<(&'static str, Instant, Duration)>>,
     /// The wall time during which several threads had tasks.
     shared: Mutex<Duration>,
     warnings: Mutex<Vec<String>>,
@@ -108,7 +109,7 @@ impl Job {
         if self.watcher.is_some() && self.on_owner() {
             *self.phase.lock().unwrap() = (phase, total);
             self.done.store(0, Relaxed);
-            self.timings.lock().unwrap().push((phase, Instant::now()));
+            self.timings.lock().unwrap().push((phase, Instant::now(), self.shared_time()));
         }
     }
 
@@ -141,15 +142,16 @@ impl Job {
         self.warnings.lock().unwrap().clone()
     }
 
-    /// The phases of a watched job so far, each with its wall time.
-    pub fn timings(&self) -> Vec<(&'static str, Duration)> {
-        let starts = self.timings.lock().unwrap();
-        let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([Instant::now()]);
-        starts.iter().zip(ends).map(|(&(phase, start), end)| (phase, end - start)).collect()
+    /// The phases of a watched job so far, each with its wall time and the part that threads shared.
+    pub fn timings(&self) -> Vec<(&'static str, Duration, Duration)> {
+        let (starts, now) =
+            (self.timings.lock().unwrap(), ("", Instant::now(), self.shared_time()));
+        let ends = starts.iter().skip(1).chain([&now]);
+        let lengths = starts.iter().zip(ends).map(|(a, b)| (a.0, b.1 - a.1, b.2 - a.2));
+        lengths.collect()
     }
 
-    /// How much of the wall time so far was spent in tasks that threads shared.
-    pub fn shared_time(&self) -> Duration {
+    fn shared_time(&self) -> Duration {
         *self.shared.lock().unwrap()
     }
 

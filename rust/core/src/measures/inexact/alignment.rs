@@ -11,7 +11,6 @@ use super::sequences::{Need, PADDING, sought};
 use crate::symbols::{ABSENT, Corpus, RESIDUES, Symbol};
 use crate::{Error, Job, Result, Strings, memory, simd};
 
-const LANES: usize = 16;
 /// The columns of the table that are filled together, within the first-level cache.
 const STRIP: usize = 64;
 /// The largest `beta · score`, in magnitude, for which plain floats lose nothing by underflow.
@@ -282,7 +281,8 @@ impl Factors {
 
 impl Kernel for Factors {
     fn lanes(&self) -> usize {
-        LANES
+        // With narrower vectors, the sums of more lanes would not fit the registers.
+        if simd::level() == simd::Level::Avx512 { 16 } else { 8 }
     }
 
     fn block(
@@ -294,7 +294,8 @@ impl Kernel for Factors {
     ) -> Result<()> {
         match columns.len() {
             1 => self.block_of::<1, ()>(rows, columns, values, job),
-            _ => self.block_of::<LANES, Line>(rows, columns, values, job),
+            ..=8 => self.block_of::<8, Line>(rows, columns, values, job),
+            _ => self.block_of::<16, Line>(rows, columns, values, job),
         }
     }
 

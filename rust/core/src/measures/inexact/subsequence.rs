@@ -10,7 +10,6 @@ use super::sequences::{Need, sought};
 use crate::features::Orders;
 use crate::{Error, Job, Result, memory, simd};
 
-const LANES: usize = 32;
 /// Sums below this become 0 before they can become subnormal, which is a hundred times slower.
 const NEGLIGIBLE: f64 = 1e-280;
 
@@ -174,7 +173,8 @@ impl Levels {
 
 impl Kernel for Levels {
     fn lanes(&self) -> usize {
-        LANES
+        // With narrower vectors, the sums of more lanes would not fit the registers.
+        if simd::level() == simd::Level::Avx512 { 32 } else { 16 }
     }
 
     fn block(
@@ -187,7 +187,8 @@ impl Kernel for Levels {
         match columns.len() {
             1 => self.block_of::<1, ()>(rows, columns, values, job),
             2..=8 => self.block_of::<8, Line>(rows, columns, values, job),
-            _ => self.block_of::<LANES, Line>(rows, columns, values, job),
+            ..=16 => self.block_of::<16, Line>(rows, columns, values, job),
+            _ => self.block_of::<32, Line>(rows, columns, values, job),
         }
     }
 

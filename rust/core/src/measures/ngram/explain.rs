@@ -67,6 +67,8 @@ impl NgramMeasure {
         let (recipe, cap) = (&self.recipe, self.recipe.definition.count_cap());
         let ((text, alphabet), (others, other_alphabet)) =
             (self.text(string, job)?, self.text(columns, job)?);
+        self.warn_of_short_strings(&text, string, job);
+        self.warn_of_columns(&others, columns, job);
         let mut known = others.recoded(&other_alphabet, &alphabet, columns, job)?;
         let factors = self.factors(weights, || {
             Ok((
@@ -134,6 +136,7 @@ impl NgramMeasure {
         let (dictionary, _) = self.columns(fitted, job)?;
         let read = |strings| {
             let (text, alphabet) = self.text(strings, job)?;
+            self.warn_of_short_strings(&text, strings, job);
             dictionary.read(self, &text, &alphabet, strings, job)
         };
         let (row, others) = (read(string)?, read(columns)?);
