@@ -60,13 +60,12 @@ def test_random_folds_stay_where_overlaps_are_the_task_or_are_rare():
 
 def test_homologues_keep_the_penalty_that_unseen_families_need():
     rng, residues = random.Random(0), "LAGVSEKTDIRPNFQYHMCW"
-    parents = [drawn(rng, 30, residues) for _ in range(5)]
     relatives = [
-        "".join(rng.choice(residues) if rng.random() < 0.1 else old for old in parent)
-        for parent, size in zip(parents, (68, 8, 8, 8, 8), strict=True)
-        for _ in range(size)
+        "".join(rng.choice(residues) if rng.random() < 0.2 else old for old in parent)
+        for parent in [drawn(rng, 30, residues) for _ in range(10)]
+        for _ in range(20)
     ]
-    X, y = relatives + [drawn(rng, 30, residues) for _ in range(100)], [1] * 100 + [0] * 100
+    X, y = relatives + [drawn(rng, 30, residues) for _ in range(200)], [1] * 200 + [0] * 200
     model = gr.Classifier(gr.LocalAlignment(unit="protein", normalize=True)).fit(X, y)
     K = model.measure_(X)
     assert model.alpha_ >= 1.9 * len(X) / 1000 * (K.diagonal().mean() - K.mean())

@@ -118,6 +118,25 @@ def test_counts_at_the_limit_of_a_narrow_integer(measure, largest):
     check(changed(measure, n=1), X, Y)
 
 
+@pytest.mark.parametrize("width", [32_767, 32_768])
+@pytest.mark.parametrize("largest", [32_767, 32_768])
+def test_counts_at_the_limit_of_a_packed_entry(width, largest):
+    Y = ["b"] * (width - 2) + ["a" * (largest - 1) + "b", "a" * largest]
+    K = gr.Intersection(n=1)(["a" * 70_000, "abb"], Y)
+    assert K[:, -3:].tolist() == [[0, largest - 1, largest], [1, 2, 1]]
+    assert (K[:, :-2].T == [0, 1]).all()
+
+
+@pytest.mark.parametrize("measure", [gr.Intersection(n=3), gr.Fisher(n=3)], ids=repr)
+def test_a_string_without_ngrams_is_named(measure):
+    with pytest.warns(UserWarning, match=r"X\[1\] has length 2 .*One more string"):
+        measure(["banana", "an", "", "ananas"])
+    with pytest.warns(UserWarning, match="s has length 2 .*no evidence of likeness"):
+        measure.explain("an", ["banana"])
+    with pytest.warns(UserWarning, match=r"Y\[1\] has length 2"):
+        measure.explain("ana", ["banana", "an"])
+
+
 @pytest.mark.parametrize("measure", [gr.Spectrum(), gr.KLDivergence()], ids=repr)
 @pytest.mark.parametrize(
     ("alphabet", "orders"),

@@ -1,4 +1,7 @@
-"""FASTA and FASTQ: sequences in upper case."""
+"""FASTA and FASTQ: sequences in upper case.
+
+Biopython reads both, but would be a compiled dependency for every user, and names no line at fault.
+"""
 
 import re
 from collections.abc import Iterator

@@ -74,7 +74,7 @@ impl Source<'_> {
                 let rank = ((weight as f32).abs() * reach).to_bits() >> 16;
                 take(level, output, weight as f32, rank as Rank);
             }
-            if level % (1 << 12) == 1 << 11 {
+            if level % (1 << 12) == 1 << 11 || self.weights.len() > 1 << 10 {
                 job.check()?;
             }
         }

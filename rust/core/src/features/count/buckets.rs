@@ -211,7 +211,7 @@ impl<'a> Pass<'a> {
 
     fn partition<W: Window>(&self, job: &Job) -> Result<(Vec<W>, Vec<Run>)> {
         let offsets = &self.text.offsets;
-        let runs = split_evenly(offsets, 1 << 10, (2 * job.sizes().bucket).max(16 * self.buckets));
+        let runs = split_evenly(offsets, 1 << 10, (4 * job.sizes().bucket).max(16 * self.buckets));
         let mut windows = memory::zeroed::<W>(self.text.total())?;
         let sizes = runs.iter().map(|run| offsets[run.end] - offsets[run.start]);
         let tasks = runs.iter().zip(memory::carve(&mut windows, sizes));

@@ -8,7 +8,7 @@ use super::postings::Bucketed;
 use super::profile::{Part, Profile};
 use super::recipe::Sides;
 use super::{Definition, NgramMeasure, cosine, inverse_norm};
-use crate::gram::{Finish, Gram, IntegerTerm, Layout, Prune, Pruner, Weights};
+use crate::gram::{Finish, Gram, Layout, Prune, Pruner, Weights};
 use crate::sink::{Scaling, Sink};
 use crate::sparse::Sparse;
 use crate::{Index, Job, Result, Strings, memory, simd};
@@ -42,8 +42,9 @@ impl NgramIndex {
         let has_ngrams = text.longest() >= measure.orders.low;
         if let Some((bucketed, term, postings)) = Bucketed::count(&measure, &text, &alphabet, job)?
         {
+            let own_sums = Bucketed::own_sums(&measure, &text, term, &postings, job)?;
             drop(text);
-            let columns = Columns::of_postings(measure, term, postings, job)?;
+            let columns = Columns::of_postings(measure, &own_sums, postings, job)?;
             return Ok(Self {
                 dictionary: Dictionary::Bucketed(Box::new(bucketed)),
                 columns,
@@ -75,12 +76,11 @@ impl Columns {
 
     fn of_postings(
         measure: NgramMeasure,
-        term: IntegerTerm,
+        own_sums: &[u64],
         postings: Sparse,
         job: &Job,
     ) -> Result<Self> {
-        let own_sums = postings.sums_by_index(job, |count| term.of(count, count))?;
-        let is_narrow = Layout::could_be_narrow(&own_sums, &postings.entries);
+        let is_narrow = Layout::could_be_narrow(own_sums, &postings.entries);
         let counts =
             if is_narrow { Sparse::empty(postings.width)? } else { postings.transposed(job)? };
         let part =

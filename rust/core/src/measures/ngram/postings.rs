@@ -10,7 +10,7 @@ use crate::gram::{IntegerTerm, Weights};
 use crate::runtime::cached;
 use crate::sparse::Sparse;
 use crate::symbols::Alphabet;
-use crate::{Job, Result};
+use crate::{Job, Result, memory};
 
 /// The n-grams of the columns. Only new rows need to look them up.
 pub struct Bucketed {
@@ -45,6 +45,22 @@ impl Bucketed {
             term,
             postings,
         )))
+    }
+
+    /// Each string's sum with itself.
+    pub fn own_sums(
+        measure: &NgramMeasure,
+        text: &Text,
+        term: IntegerTerm,
+        postings: &Sparse,
+        job: &Job,
+    ) -> Result<Vec<u64>> {
+        if term == IntegerTerm::Product || measure.recipe.definition.count_cap() < u32::MAX {
+            return postings.sums_by_index(job, |count| term.of(count, count));
+        }
+        let orders = measure.orders.up_to(text.longest());
+        let windows = |string| orders.clone().map(|n| text.windows(string, n) as u64).sum();
+        memory::collect((0..text.len()).map(windows))
     }
 
     /// A lexicon, and which feature each of its n-grams is.
