@@ -137,8 +137,8 @@ def kmer_weights(model: Any, k: int | None = None, label: Any = None) -> dict[st
     >>> model = gr.Classifier(gr.GappedKmer(n=3, gaps=1, unit="dna"), alpha=10)
     >>> model = model.fit(["CCGATCC", "GATCCCC", "CCCCCCC", "CCCCGCC"], [1, 1, 0, 0])
     >>> weights = gr.kmer_weights(model)
-    >>> len(weights), max(weights, key=weights.get)
-    (64, 'GAT')
+    >>> len(weights), sorted(sorted(weights, key=weights.get)[-2:])
+    (64, ['ATC', 'GAT'])
     """
     asked = _Asked(model)
     if label is None and asked.scorer.outputs > 1:
