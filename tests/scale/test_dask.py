@@ -14,7 +14,7 @@ from wrapper_twins import WRAPPERS, words
 import gramian as gr
 import gramian.dask as gd
 from gramian._base.wrapper import Wrapper
-from gramian.dask import _tasks
+from gramian.dask import _plan, _tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised", "ignore:.*no n-grams")
 
@@ -91,7 +91,7 @@ def test_a_thread_keeps_the_index_of_its_last_columns(monkeypatch):
 
     expected = COSINE(X, Y)
     monkeypatch.setattr(gr.Spectrum, "_index", recorded)
-    monkeypatch.setattr(gd, "CPU_COUNT", 64)
+    monkeypatch.setattr(_plan, "CPU_COUNT", 64)
     lazy = gd.gram(COSINE, X, Y, chunks=(3, -1))
     assert_array_equal(lazy.compute(scheduler="synchronous"), expected)
     assert indexed == [45]
@@ -110,7 +110,7 @@ def test_blocks_span_several_chunks_while_every_thread_has_work(monkeypatch, thr
         return on(work, rows, columns)
 
     monkeypatch.setattr(_tasks.Work, "on", recorded)
-    monkeypatch.setattr(gd, "CPU_COUNT", threads)
+    monkeypatch.setattr(_plan, "CPU_COUNT", threads)
     matrix, (values, indices) = gd.gram(COSINE, Y, chunks=4), gd.nearest(COSINE, Y, k=3, chunks=4)
     assert matrix.chunks[0] == matrix.chunks[1] == indices.chunks[0] == (4,) * 11 + (1,)
     assert_array_equal(matrix.compute(), COSINE(Y))

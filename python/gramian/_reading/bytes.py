@@ -21,12 +21,14 @@ _COMPRESSIONS = {
 }
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 ARCHIVE_SUFFIXES = (".tar", ".tgz", ".tbz2", ".txz", ".zip")
-# zipfile raises RuntimeError for a password and for an unknown method.
+# zipfile raises RuntimeError for a password and for an unknown method, and
+# UnicodeDecodeError for a name that is not the UTF-8 that it claims to be.
 DAMAGE = (
     OSError,
     EOFError,
     KeyError,
     RuntimeError,
+    UnicodeDecodeError,
     lzma.LZMAError,
     tarfile.TarError,
     zipfile.BadZipFile,
