@@ -1,5 +1,7 @@
 """A real cluster of processes on the loopback interface, and each worker's share of the cores."""
 
+import importlib
+import multiprocessing
 import os
 import threading
 import time
@@ -85,6 +87,12 @@ def test_a_killed_worker_leaves_the_zarr_array_whole(client, tmp_path):
 def test_the_share_under_dasks_own_schedulers(scheduler, share):
     assert dask.delayed(_worker_share)().compute(scheduler=scheduler, num_workers=1) == share
     assert _worker_share() is None
+
+
+def test_another_child_process_keeps_all_cores_although_dask_is_imported():
+    context = multiprocessing.get_context("spawn")
+    with context.Pool(1, importlib.import_module, ("dask.multiprocessing",)) as pool:
+        assert pool.apply(_worker_share) is None
 
 
 def test_calls_on_dasks_threads_share_the_cores(monkeypatch):

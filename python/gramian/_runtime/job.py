@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -64,14 +65,20 @@ def _worker_share() -> int | None:
         return 1
     backend, _ = joblib.parallel.get_active_backend()
     if not backend.nesting_level:
-        # Dask's own scheduler starts a process for each core.
-        in_child = multiprocessing.parent_process() is not None
-        return 1 if in_child and "dask.multiprocessing" in sys.modules else None
+        return 1 if _in_dask_process() else None
     if threading.current_thread() is not threading.main_thread():
         return 1
     # joblib tells a worker process its share through this variable.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(share)) if share.isdecimal() else 1
+
+
+def _in_dask_process() -> bool:
+    """Dask's own scheduler starts a process for each core, and marks none of them."""
+    if multiprocessing.parent_process() is None or "dask.multiprocessing" not in sys.modules:
+        return False
+    callers = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(frame.f_globals.get("__name__") == "dask.local" for frame in callers)
 
 
 def _in_dask_worker() -> bool:
