@@ -2,7 +2,7 @@
 
 python benches/biology.py DATA [auc] [dna] [proteins] [--tasks NAME ...] [--cache FOLDER]
 
-`auc` scores the test files, in about half an hour of one core. `dna` and `proteins` compare kernels
+`auc` scores the test files, in about 17 minutes of one core. `dna` and `proteins` compare kernels
 on the training files alone, in five minutes. With --cache, a run that is stopped goes on where it
 was; empty the folder after changing the code.
 """
@@ -47,7 +47,7 @@ PROTEIN_KERNELS = {
     "`LocalAlignment()`": [gr.LocalAlignment()],
     "`LocalAlignment() + GappedKmer(8, 4)`": [gr.LocalAlignment(), gr.GappedKmer(8, 4)],
 }
-# Relative to the mean eigenvalue. `Classifier` starts at 0.5.
+# Relative to the mean eigenvalue. `Classifier` starts at 0.5, and at 2 for proteins.
 PENALTIES = np.array([0.125, 0.5, 2.0])
 # Unrelated proteins have a `LocalAlignment` of about 35.
 FAMILY = 60

@@ -10,7 +10,7 @@ import corpora
 import dask
 import numpy as np
 from distributed import Client, LocalCluster, wait
-from harness import Row, Run, measure, timed
+from harness import REPEATS, Row, Run, measure, timed
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 
@@ -67,13 +67,14 @@ def cluster(data: Path) -> Iterator[Row]:
         # The first task of each worker imports the package.
         gramian.dask.gram(kernel, passages[:80], chunks=10).compute()
         times = []
-        for _ in range(3):
+        for _ in range(1 + REPEATS):
             seconds, matrix = timed(on_the_workers)
             assert np.array_equal(matrix[::97].compute(), local.answer)
             client.cancel(matrix)
             times.append(seconds)
         gathered, _ = timed(lambda: gramian.dask.gram(kernel, passages).compute())
-    ours = Run(statistics.median(times), 0, None)
+    # As in `measure`, the first call does not count.
+    ours = Run(statistics.median(times[1:]), 0, None)
     yield Row(
         "20,000 passages, `Intersection(n=5)`, on two Dask workers of one thread",
         ours,
@@ -82,7 +83,8 @@ def cluster(data: Path) -> Iterator[Row]:
         ours.seconds / local.seconds,
         1.3,
         at_most=True,
-        note=f"the blocks stay on the workers; {gathered:.3g} s if gathered into one array",
+        note=f"{min(times):.3g} to {max(times):.3g} s with the blocks left on the workers, and "
+        f"{gathered:.3g} s if gathered into one array",
     )
 
 
