@@ -10,12 +10,16 @@ import pickle
 from pathlib import Path
 
 from sklearn.base import clone
+from writers import write
 
 import gramian as gr
 from gramian._base.measure import FORMAT_VERSION
 from gramian._learn.files import FILE_FORMAT
+from gramian.gp import StringKernel
 
 FOLDER = Path(__file__).parent / "trust" / "learners"
+OTHERS_FOLDER = FOLDER.with_name("others")
+AUTHORS = list("ABCDEFGH") * 2
 TEXTS = [
     *("the rain in spain", "a plain train ran", "she sells sea shells", "on the sea shore"),
     *("el niño come piñas", "la niña camina", "por la montaña", "en la mañana"),
@@ -39,7 +43,27 @@ def answers(model):
     return [assessed.scores.tolist(), [] if probabilities is None else probabilities.tolist()]
 
 
+def verdicts(verifier):
+    return verifier.decision_function([write("B", "new", 300), write("Z", "new", 300)])
+
+
+# What makes each, and what to ask of it.
+OTHERS = {
+    "verifier": (
+        lambda: gr.Verifier().fit([write(a, i, 300) for i, a in enumerate(AUTHORS)], AUTHORS),
+        verdicts,
+    ),
+    "string-kernel": (lambda: StringKernel(gr.Subsequence(n=2)), lambda kernel: kernel(TEXTS)),
+}
+
+
 def main():
+    for name, (make, ask) in OTHERS.items():
+        file = OTHERS_FOLDER / f"pickle-{FORMAT_VERSION}" / f"{name}.pickle"
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(pickle.dumps(made := make(), protocol=5))
+            file.with_suffix(".json").write_text(json.dumps(ask(made).tolist()) + "\n")
     files, pickles = FOLDER / f"file-{FILE_FORMAT}", FOLDER / f"pickle-{FORMAT_VERSION}"
     for name, (learner, y) in (LEARNERS | {"vote": (VOTE, LABELS)}).items():
         model = clone(learner).fit(TEXTS, y)

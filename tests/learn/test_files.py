@@ -13,7 +13,7 @@ import pytest
 from languages import sentences
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from stored_learners import FOLDER, LEARNERS, NEW, TEXTS, answers
+from stored_learners import FOLDER, LEARNERS, NEW, OTHERS, OTHERS_FOLDER, TEXTS, answers
 
 import gramian as gr
 from gramian import _core
@@ -32,6 +32,16 @@ def saved(tmp_path):
 
 def test_every_learner_is_stored_in_the_current_format():
     assert {f.stem for f in STORED if f.parent.name == f"file-{files.FILE_FORMAT}"} >= set(LEARNERS)
+
+
+@pytest.mark.filterwarnings("ignore:.*too short")
+@pytest.mark.parametrize("name", OTHERS)
+def test_another_stored_object_gives_its_stored_answers(name):
+    stored = sorted(OTHERS_FOLDER.glob(f"*/{name}.pickle"))
+    assert stored
+    for file in stored:
+        found = OTHERS[name][1](pickle.loads(file.read_bytes()))
+        assert_allclose(found, json.loads(file.with_suffix(".json").read_text()), 1e-6, 1e-9)
 
 
 @pytest.mark.parametrize("file", STORED, ids=lambda f: f"{f.parent.name}/{f.stem}")
