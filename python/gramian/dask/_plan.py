@@ -68,10 +68,12 @@ class Plan:
         self.chunk_sizes = self.asked_sizes
         if self.mirrors or (square and k is not None):
             self.chunk_sizes = (min(self.asked_sizes),) * 2
-        self._chunk_bytes = self.dtype.itemsize * self.chunk_sizes[0][0] * self.chunk_sizes[1][0]
-        self._has_cells = k is None
+        chunk_bytes = self.dtype.itemsize * self.chunk_sizes[0][0] * self.chunk_sizes[1][0]
+        # Neighbours are too small for their bytes to matter.
+        fitting = _MOST_BYTES // max(chunk_bytes, 1) if k is None else _MOST_CHUNKS
+        self._most_chunks, self._threads = min(fitting, _MOST_CHUNKS), _threads()
         # Every block reads its strings again, so it spans several chunks each way if it can.
-        self._side = next(side for side in (3, 2, 1) if self._is_suited(side))
+        self._side = next(filter(self._is_suited, (3, 2)), 1)
         self.row_sizes, self.column_sizes = (
             tuple(sum(sizes[at : at + self._side]) for at in range(0, len(sizes), self._side))
             for sizes in self.chunk_sizes
@@ -92,14 +94,10 @@ class Plan:
     def name(self, what: str) -> str:
         return f"gramian-{what}-{self._token}"
 
-    def _most_chunks(self) -> int:
-        fitting = _MOST_BYTES // max(self._chunk_bytes, 1) if self._has_cells else _MOST_CHUNKS
-        return min(fitting, _MOST_CHUNKS)
-
     def _is_suited(self, side: int) -> bool:
         down, across = (-(-len(sizes) // side) for sizes in self.chunk_sizes)
         blocks = down * (down + 1) // 2 if self.mirrors else down * across
-        return side == 1 or (side**2 <= self._most_chunks() and blocks >= 3 * _threads())
+        return side**2 <= self._most_chunks and blocks >= 3 * self._threads
 
     def chunks_of(self, axis: int, block: int) -> Iterator[tuple[int, slice]]:
         """The number of each chunk along one axis of a block, and its place in the block."""
@@ -112,8 +110,8 @@ class Plan:
         """Enter `step(i, j)` of each pair of blocks that is no mirror image as ``(name, i, j)``."""
         below = [range(j if self.mirrors else 0, len(self.rows)) for j in range(len(self.columns))]
         # Longer strips index the columns less often, but every thread should get two tasks.
-        longest = self._most_chunks() // self._side**2
-        length = max(min(sum(map(len, below)) // (2 * _threads()), longest), 1)
+        longest = self._most_chunks // self._side**2
+        length = max(min(sum(map(len, below)) // (2 * self._threads), longest), 1)
         strips = self.name("strip")
         for j, rows in enumerate(below):
             for span in spans(len(rows), length):

@@ -40,9 +40,9 @@ impl NgramIndex {
         let (text, alphabet) = measure.text(columns, job)?;
         measure.warn_of_columns(&text, columns, job);
         let has_ngrams = text.longest() >= measure.orders.low;
-        if let Some((bucketed, term, postings)) = Bucketed::count(&measure, &text, &alphabet, job)?
+        if let Some((bucketed, own_sums, postings)) =
+            Bucketed::count(&measure, &text, &alphabet, job)?
         {
-            let own_sums = Bucketed::own_sums(&measure, &text, term, &postings, job)?;
             drop(text);
             let columns = Columns::of_postings(measure, &own_sums, postings, job)?;
             return Ok(Self {

@@ -20,13 +20,13 @@ pub struct Bucketed {
 }
 
 impl Bucketed {
-    /// With the strings of each feature, if this is the way to count them.
+    /// With each string's own sum and the strings of each feature, if this is the way to count them.
     pub fn count(
         measure: &NgramMeasure,
         text: &Text,
         alphabet: &Alphabet,
         job: &Job,
-    ) -> Result<Option<(Self, IntegerTerm, Sparse)>> {
+    ) -> Result<Option<(Self, Vec<u64>, Sparse)>> {
         let (definition, orders) = (measure.recipe.definition, measure.orders);
         // The features come in no fixed order, which only sums of whole numbers can bear.
         let is_exact =
@@ -39,28 +39,17 @@ impl Bucketed {
             return Ok(None);
         }
         orders.check_weight(*range.end())?;
-        let (keys, postings) = buckets::postings(text, range, definition.count_cap(), job)?;
-        Ok(Some((
-            Self { alphabet: alphabet.clone(), keys, lookup: OnceLock::new() },
-            term,
-            postings,
-        )))
-    }
-
-    /// Each string's sum with itself.
-    pub fn own_sums(
-        measure: &NgramMeasure,
-        text: &Text,
-        term: IntegerTerm,
-        postings: &Sparse,
-        job: &Job,
-    ) -> Result<Vec<u64>> {
-        if term == IntegerTerm::Product || measure.recipe.definition.count_cap() < u32::MAX {
-            return postings.sums_by_index(job, |count| term.of(count, count));
-        }
-        let orders = measure.orders.up_to(text.longest());
-        let windows = |string| orders.clone().map(|n| text.windows(string, n) as u64).sum();
-        memory::collect((0..text.len()).map(windows))
+        let cap = definition.count_cap();
+        let (keys, postings) = buckets::postings(text, range.clone(), cap, job)?;
+        // Whole counts add up to the number of windows, which spares a pass over the postings.
+        let own_sums = if term == IntegerTerm::Min && cap == u32::MAX {
+            let windows = |string| range.clone().map(|n| text.windows(string, n) as u64).sum();
+            memory::collect((0..text.len()).map(windows))?
+        } else {
+            postings.sums_by_index(job, |count| term.of(count, count))?
+        };
+        let bucketed = Self { alphabet: alphabet.clone(), keys, lookup: OnceLock::new() };
+        Ok(Some((bucketed, own_sums, postings)))
     }
 
     /// A lexicon, and which feature each of its n-grams is.
