@@ -18,8 +18,8 @@ EVERY_TEST := ./tests --pyargs gramian
 VECTOR_TESTS := $(addprefix tests/,ngram/test_definitions.py ngram/test_selection.py \
 	compression/test_parsing.py compression/test_block_sorting.py inexact/test_twins.py \
 	learn/test_routes.py)
-SLOW_TESTS := $(addprefix tests/,trust/test_memory.py trust/test_interrupts.py \
-	trust/test_concurrency.py scale/test_cluster.py)
+SLOW_TESTS := $(addprefix tests/,robustness/test_memory.py robustness/test_interrupts.py \
+	robustness/test_concurrency.py scale/test_cluster.py)
 CHECKED_WHEEL := target/checked-wheel
 ARM := aarch64-unknown-linux-gnu
 FUZZ_SECONDS ?= 60

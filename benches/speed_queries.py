@@ -16,7 +16,7 @@ from sparse_dot_topn import sp_matmul_topn
 from workloads import WORKLOADS
 
 import gramian as gr
-from gramian._cli.demo import NAMES
+from gramian._cli.commands.demo import NAMES
 
 
 def each(call: Callable[[Any], Any], arguments: list[Any]) -> Run:

@@ -109,7 +109,7 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["gramian"]):
-        import gramian._reading  # noqa: F401
+        import gramian._io  # noqa: F401
 
     warnings.simplefilter("ignore")
     for number, seed in enumerate(seeds()):

@@ -17,7 +17,7 @@ from gramian._base.measure import FORMAT_VERSION
 from gramian._learn.files import FILE_FORMAT
 from gramian.gp import StringKernel
 
-FOLDER = Path(__file__).parent / "trust" / "learners"
+FOLDER = Path(__file__).parent / "robustness" / "learners"
 OTHERS_FOLDER = FOLDER.with_name("others")
 AUTHORS = list("ABCDEFGH") * 2
 TEXTS = [

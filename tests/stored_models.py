@@ -17,7 +17,7 @@ from sklearn.base import clone
 import gramian as gr
 from gramian._base.measure import FORMAT_VERSION
 
-FOLDER = Path(__file__).parent / "trust" / "pickles"
+FOLDER = Path(__file__).parent / "robustness" / "pickles"
 COLUMNS = [
     "the rain in spain stays mainly in the plain",
     "a plain train ran in the rain",

@@ -11,9 +11,9 @@ from gramian._authorship.verifier import Verifier
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Positions, Values
 from gramian._runtime import checks
+from gramian._runtime.errors import Notice, warn
 from gramian._runtime.naming import public
 from gramian._runtime.types import String
-from gramian._runtime.warning import Notice, warn
 
 _STEPS_A_WINDOW = 5
 _SYMBOLS_AT_ONCE = 1 << 24

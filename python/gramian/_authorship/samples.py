@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.naming import public
 from gramian._runtime.types import Strings
-from gramian._runtime.warning import warn
 
 
 @public

@@ -21,11 +21,11 @@ from gramian._base.measure import Measure, Pickled
 from gramian._base.wrapper import check_measure, checked_copy
 from gramian._measures.delta import Delta
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption, String, Strings
-from gramian._runtime.warning import warn
 
 MOST_WORKS = 5000
 _MOST_ROUNDS = 100_000

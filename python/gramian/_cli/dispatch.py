@@ -12,7 +12,7 @@ import click
 import gramian
 from gramian._cli import messages
 
-# The command NAME is the function NAME of the module NAME, which is imported only to run it.
+# Each is imported only to run it.
 SECTIONS = {
     "Label texts": {
         "train": "Learn from labelled texts, and save the model.",
@@ -53,7 +53,9 @@ class _Commands(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(importlib.import_module(f"gramian._cli.{name}"), name)
+        command: click.Command = getattr(
+            importlib.import_module(f"gramian._cli.commands.{name}"), name
+        )
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

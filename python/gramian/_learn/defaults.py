@@ -9,7 +9,7 @@ from gramian._base.wrapper import nested
 from gramian._learn.letters import RESIDUES, as_text
 from gramian._measures.inexact import GappedKmer, GappyPair, LocalAlignment
 from gramian._measures.ngram import Bhattacharyya
-from gramian._runtime.warning import Notice, warn
+from gramian._runtime.errors import Notice, warn
 from gramian._wrappers import Definite
 
 Kind = Literal["DNA", "RNA", "protein"]

@@ -27,10 +27,10 @@ from gramian._learn.targets import Targets, class_weights, label_targets, number
 from gramian._learn.training import Course
 from gramian._learn.tuning import Wishes
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption, Strings
-from gramian._runtime.warning import warn
 
 Alpha = Literal["auto"] | float | list[float]
 

@@ -10,8 +10,8 @@ from gramian._base.measure import Measure
 from gramian._base.wrapper import job_parameters, nested
 from gramian._learn.targets import Rows
 from gramian._measures.ngram import Presence
+from gramian._runtime.errors import Notice, warn
 from gramian._runtime.types import String
-from gramian._runtime.warning import Notice, warn
 
 # Unrelated sequences share no 20-mer, and a common repeat makes few of them share a quarter.
 _N, _LEAST_SHARED = 20, 0.25

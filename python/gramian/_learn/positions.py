@@ -18,9 +18,9 @@ from gramian._learn.terms import NotByPosition, Term, WindowTerm, mutants, terms
 from gramian._measures.inexact import LocalAlignment
 from gramian._measures.inexact.substitution import scores_and_unit
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.job import counting
 from gramian._runtime.naming import public
-from gramian._runtime.warning import warn
 
 _MOST_KMERS = 4**12
 _USUAL_KMERS = 4**10

@@ -15,7 +15,7 @@ from gramian._learn.model import Calibration, Model
 from gramian._learn.scorers import Tables
 from gramian._learn.targets import Targets
 from gramian._learn.training import Course, trained
-from gramian._runtime.warning import warn
+from gramian._runtime.errors import warn
 
 # Room for numbers that take more digits after calibrating.
 _SLACK = 512

@@ -18,8 +18,8 @@ from gramian._learn import solvers
 from gramian._learn.model import Values
 from gramian._learn.scorers import KeptStrings, Scorer, Tables, symbol_evidence, symbols_of
 from gramian._learn.targets import Rows
+from gramian._runtime.errors import warn
 from gramian._runtime.job import counting
-from gramian._runtime.warning import warn
 from gramian._wrappers import Nystroem
 
 NO_ROWS: Rows = np.empty(0, np.intp)

@@ -12,8 +12,8 @@ from sklearn.utils.validation import column_or_1d
 
 from gramian._learn.model import Task, Values
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.labels import near_twins
-from gramian._runtime.warning import warn
 
 Rows = NDArray[np.intp]
 

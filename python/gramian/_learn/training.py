@@ -29,8 +29,8 @@ from gramian._learn.routes import (
 from gramian._learn.scorers import Scorer, Tables
 from gramian._learn.targets import Rows, Targets
 from gramian._learn.tuning import Cut, Tuned, Tuner, Wishes, read_pieces
+from gramian._runtime.errors import Notice, warn
 from gramian._runtime.job import counting
-from gramian._runtime.warning import Notice, warn
 from gramian._wrappers import Definite, Nystroem
 
 # Options are chosen on a sample of at most this many strings and labels.

@@ -16,10 +16,10 @@ from gramian._learn.scorers import symbol_evidence, symbols_of
 from gramian._learn.targets import label_targets
 from gramian._learn.training import described, joined
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items
 from gramian._runtime.naming import public
 from gramian._runtime.types import Strings
-from gramian._runtime.warning import warn
 
 # With one voter, the runner-up is sought among this many neighbours.
 _MARGIN_DEPTH = 100

@@ -12,10 +12,10 @@ from gramian._records.result import Linkage
 from gramian._records.tables import Columns, On, Source, chosen_columns
 from gramian._records.threshold import announcement, automatic
 from gramian._runtime import checks
+from gramian._runtime.errors import Notice, warn
 from gramian._runtime.job import Running, check_job_parameters
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption
-from gramian._runtime.warning import Notice, warn
 
 if TYPE_CHECKING:
     from gramian._base.measure import Measure

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian._records.folding import folded
 from gramian._records.tables import Columns
+from gramian._runtime.folding import folded
 
 Numbers: TypeAlias = NDArray[np.uint32]
 Positions: TypeAlias = NDArray[np.int64]

@@ -10,10 +10,10 @@ from uuid import UUID
 
 import numpy as np
 
-from gramian._records.folding import folded
 from gramian._runtime import checks
+from gramian._runtime.errors import Notice, warn
+from gramian._runtime.folding import folded
 from gramian._runtime.inputs import as_items
-from gramian._runtime.warning import Notice, warn
 
 On: TypeAlias = Hashable | Sequence[Hashable] | Mapping[Any, float]
 

@@ -17,8 +17,8 @@ import joblib
 
 from gramian import _core
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.types import ProgressOption
-from gramian._runtime.warning import warn
 
 _AUTO_DELAY = 2.0
 # Threads beyond this many, or beyond the cores if there are more, would only use up memory.

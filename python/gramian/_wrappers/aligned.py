@@ -17,11 +17,11 @@ from gramian._base.formula import Formula, Place
 from gramian._base.measure import Measure
 from gramian._base.state import Fitted, signature
 from gramian._base.wrapper import Wrapper, check_measure, checked_copy, formula_of
+from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items
 from gramian._runtime.job import counting
 from gramian._runtime.naming import public
 from gramian._runtime.types import Floats, ProgressOption, String, Strings
-from gramian._runtime.warning import warn
 
 # What centring leaves of a constant matrix, relative to its size, is below this.
 _ROUNDING = 1e-12

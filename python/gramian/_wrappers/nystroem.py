@@ -19,12 +19,12 @@ from gramian._base.wrapper import (
     sampling,
 )
 from gramian._runtime import checks
+from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, counting
 from gramian._runtime.naming import public
 from gramian._runtime.outputs import check_out, try_to_allocate
 from gramian._runtime.types import Floats, Strings
-from gramian._runtime.warning import warn
 
 # Larger batches are no faster.
 _MOST_CELLS = 1 << 22

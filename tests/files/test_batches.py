@@ -8,11 +8,11 @@ import tracemalloc
 import zipfile
 
 import pytest
-from reading.samples import COMPRESSORS, table
+from files.samples import COMPRESSORS, table
 
 import gramian as gr
-from gramian._reading import batches
-from gramian._reading import bytes as packing
+from gramian._io import batches
+from gramian._io import bytes as packing
 
 rng = random.Random(0)
 ROWS = [

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from gramian._reading.bytes import DAMAGE, open_member
-from gramian._reading.columns import fold
-from gramian._reading.jsonl import as_cell
-from gramian._reading.options import Options
-from gramian._reading.records import Cells, some
-from gramian._reading.rows import Row, tabulate
-from gramian._runtime.warning import warn
+from gramian._io.bytes import DAMAGE, open_member
+from gramian._io.columns import fold
+from gramian._io.jsonl import as_cell
+from gramian._io.options import Options
+from gramian._io.records import Cells, some
+from gramian._io.rows import Row, tabulate
+from gramian._runtime.errors import warn
 
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _EXTENT = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')

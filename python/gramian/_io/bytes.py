@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import IO, BinaryIO
 
-from gramian._reading.options import Options
+from gramian._io.options import Options
 
 _COMPRESSIONS = {
     rb"\x1f\x8b": gzip.open,

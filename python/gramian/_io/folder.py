@@ -9,18 +9,18 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from gramian._reading.bytes import ARCHIVE_SUFFIXES, decompress, stem_and_suffix, unpack
-from gramian._reading.file import (
+from gramian._io.bytes import ARCHIVE_SUFFIXES, decompress, stem_and_suffix, unpack
+from gramian._io.file import (
     FORMAT_OF_SUFFIX,
     binary_format,
     check_suffix,
     format_of_records,
     read_file,
 )
-from gramian._reading.options import Options
-from gramian._reading.records import Records, some
-from gramian._reading.text import Text
-from gramian._runtime.warning import Notice, warn
+from gramian._io.options import Options
+from gramian._io.records import Records, some
+from gramian._io.text import Text
+from gramian._runtime.errors import Notice, warn
 
 # Files by their path inside the folder: the content, or where on disk it is.
 Files: TypeAlias = Mapping[str, bytes | Path]

@@ -2,7 +2,7 @@ import io
 import sys
 
 import pytest
-from reading.samples import COMPRESSORS
+from files.samples import COMPRESSORS
 
 import gramian as gr
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 from gramian._runtime import checks
-from gramian._runtime.warning import warn
+from gramian._runtime.errors import warn
 
 Column: TypeAlias = str | int
 Format: TypeAlias = Literal[

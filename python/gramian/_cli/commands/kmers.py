@@ -3,9 +3,9 @@
 import click
 
 import gramian
+from gramian._cli.commands.positions import label_option, model_label
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, text_output
-from gramian._cli.positions import label_option, model_label
 
 
 @click.command(cls=Command)

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from gramian._reading.columns import fold, is_numeric
-from gramian._reading.options import Column, Options
-from gramian._reading.records import some
+from gramian._io.columns import fold, is_numeric
+from gramian._io.options import Column, Options
+from gramian._io.records import some
 
 _KEYED = re.compile(r"\b(\w+)=(.*?)(?=\s+\[?\w+=|[|;\]]|$)")
 _BOUNDARY = re.compile(r"(\s*\|\s*|\s+)")

@@ -3,10 +3,10 @@
 import os
 from dataclasses import dataclass, field
 
-from gramian._reading.file import read_cells
-from gramian._reading.folder import one_file
-from gramian._reading.options import MAX_BYTES, Format, Options
-from gramian._reading.source import naming_memory, place
+from gramian._io.file import read_cells
+from gramian._io.folder import one_file
+from gramian._io.options import MAX_BYTES, Format, Options
+from gramian._io.source import naming_memory, place
 from gramian._runtime.naming import public
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 import gramian
+from gramian._cli.commands.verify import chosen_measure
 from gramian._cli.input import Reading, Texts, reading_options
 from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import counted, note, some
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, text_output
-from gramian._cli.verify import chosen_measure
 
 
 @reading_options

@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import chain, islice
 from operator import itemgetter
 
-from gramian._reading.options import Options
-from gramian._reading.records import Cells
-from gramian._reading.rows import SAMPLE_ROWS, SEPARATORS, Row, find_header, tabulate, usual_width
-from gramian._reading.text import Text
-from gramian._runtime.warning import warn
+from gramian._io.options import Options
+from gramian._io.records import Cells
+from gramian._io.rows import SAMPLE_ROWS, SEPARATORS, Row, find_header, tabulate, usual_width
+from gramian._io.text import Text
+from gramian._runtime.errors import warn
 
 # The separator of a table with one column.
 _NO_SEPARATOR = "\x1f"

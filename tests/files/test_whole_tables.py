@@ -7,7 +7,7 @@ import sys
 import zipfile
 
 import pytest
-from reading.samples import table
+from files.samples import table
 
 import gramian as gr
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gramian._reading.options import Options
-from gramian._reading.records import Records
-from gramian._reading.text import Text
+from gramian._io.options import Options
+from gramian._io.records import Records
+from gramian._io.text import Text
 
 _LABEL = re.compile(r"(?<!\S)__label__([^\s,]+),?\s*")
 

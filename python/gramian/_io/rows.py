@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gramian._reading.columns import assign, fold, is_heading, is_numeric, is_record_heading
-from gramian._reading.options import Options
-from gramian._reading.records import Cells, some
-from gramian._runtime.warning import warn
+from gramian._io.columns import assign, fold, is_heading, is_numeric, is_record_heading
+from gramian._io.options import Options
+from gramian._io.records import Cells, some
+from gramian._runtime.errors import warn
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 SAMPLE_ROWS = 200

@@ -4,12 +4,12 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from gramian._reading.options import Options
-from gramian._reading.records import Records, some
-from gramian._reading.text import even_line_ends
+from gramian._io.options import Options
+from gramian._io.records import Records, some
+from gramian._io.text import even_line_ends
 from gramian._runtime import checks
+from gramian._runtime.errors import Notice, warn
 from gramian._runtime.labels import near_twins, plain
-from gramian._runtime.warning import Notice, warn
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from typing import TypeVar
 
-from gramian._reading.options import Options
+from gramian._io.options import Options
 
 T = TypeVar("T")
 

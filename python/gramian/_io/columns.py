@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gramian._reading.options import Column, Options
-from gramian._reading.records import Cells, Records, some
-from gramian._runtime.warning import warn
+from gramian._io.options import Column, Options
+from gramian._io.records import Cells, Records, some
+from gramian._runtime.errors import warn
 
 # In order of preference.
 _TEXT = (

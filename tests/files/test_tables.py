@@ -4,7 +4,7 @@ import unicodedata
 import warnings
 
 import pytest
-from reading.samples import table
+from files.samples import table
 
 import gramian as gr
 

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from gramian._reading.columns import assign, fold
-from gramian._reading.options import Options
-from gramian._reading.records import Cells
-from gramian._reading.text import Text
+from gramian._io.columns import assign, fold
+from gramian._io.options import Options
+from gramian._io.records import Cells
+from gramian._io.text import Text
 
 
 def json_cells(text: Text, options: Options) -> Iterator[Cells]:

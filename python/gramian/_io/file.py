@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from gramian._reading.binary import format_of_bytes, parquet_cells, sheet_cells
-from gramian._reading.bytes import stem_and_suffix
-from gramian._reading.columns import is_heading, is_record_heading, pick
-from gramian._reading.delimited import delimited_cells
-from gramian._reading.fasttext import looks_like_fasttext, read_fasttext
-from gramian._reading.jsonl import json_cells
-from gramian._reading.options import Options
-from gramian._reading.records import Cells, Records
-from gramian._reading.sequences import looks_like_fasta, looks_like_fastq, read_sequences
-from gramian._reading.text import Text
+from gramian._io.binary import format_of_bytes, parquet_cells, sheet_cells
+from gramian._io.bytes import stem_and_suffix
+from gramian._io.columns import is_heading, is_record_heading, pick
+from gramian._io.delimited import delimited_cells
+from gramian._io.fasttext import looks_like_fasttext, read_fasttext
+from gramian._io.jsonl import json_cells
+from gramian._io.options import Options
+from gramian._io.records import Cells, Records
+from gramian._io.sequences import looks_like_fasta, looks_like_fastq, read_sequences
+from gramian._io.text import Text
 
 FORMAT_OF_SUFFIX = {
     ".csv": "csv",

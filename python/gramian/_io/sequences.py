@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from gramian._reading.headers import Headers
-from gramian._reading.options import Options
-from gramian._reading.records import Records
-from gramian._reading.text import Text
+from gramian._io.headers import Headers
+from gramian._io.options import Options
+from gramian._io.records import Records
+from gramian._io.text import Text
 
 _NOT_RESIDUE = re.compile(r"[^A-Za-z*.?~-]")
 # GenBank numbers its lines at the start and EMBL at the end, and both set blanks between blocks.

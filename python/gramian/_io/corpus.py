@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gramian._reading.folder import read_path
-from gramian._reading.options import MAX_BYTES, Format, Options
-from gramian._reading.records import Records
-from gramian._reading.source import naming_memory, place
-from gramian._reading.tidy import Tidier
+from gramian._io.folder import read_path
+from gramian._io.options import MAX_BYTES, Format, Options
+from gramian._io.records import Records
+from gramian._io.source import naming_memory, place
+from gramian._io.tidy import Tidier
 from gramian._runtime import checks
 from gramian._runtime.naming import public
 

@@ -9,15 +9,15 @@ from dataclasses import replace
 from itertools import accumulate, chain, islice
 from pathlib import Path
 
-from gramian._reading import bytes as packing
-from gramian._reading.corpus import Corpus, as_corpus
-from gramian._reading.file import binary_format, check_suffix, read_text
-from gramian._reading.folder import archive_around, read_expanded, read_path
-from gramian._reading.options import MAX_BYTES, Format, Options
-from gramian._reading.records import Records
-from gramian._reading.source import naming_memory, place
-from gramian._reading.text import Text
-from gramian._reading.tidy import Tidier
+from gramian._io import bytes as packing
+from gramian._io.corpus import Corpus, as_corpus
+from gramian._io.file import binary_format, check_suffix, read_text
+from gramian._io.folder import archive_around, read_expanded, read_path
+from gramian._io.options import MAX_BYTES, Format, Options
+from gramian._io.records import Records
+from gramian._io.source import naming_memory, place
+from gramian._io.text import Text
+from gramian._io.tidy import Tidier
 from gramian._runtime import checks
 from gramian._runtime.naming import public
 
