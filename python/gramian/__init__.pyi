@@ -62,6 +62,10 @@ from ._measures.ngram import ngrams as ngrams
 from ._records import Linkage as Linkage
 from ._records import dedupe as dedupe
 from ._records import link as link
+from ._runtime.errors import InputError as InputError
+from ._runtime.errors import InputTypeError as InputTypeError
+from ._runtime.errors import InputWarning as InputWarning
+from ._runtime.errors import MemoryLimitError as MemoryLimitError
 from ._runtime.errors import Notice as Notice
 from ._runtime.labels import near_twins as near_twins
 from ._wrappers import Aligned as Aligned

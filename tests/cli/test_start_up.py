@@ -42,7 +42,7 @@ def test_the_catalogue_is_what_the_classes_say():
 
 
 def private_names(source):
-    """What a module takes from beyond the command line that is not public."""
+    """What a module takes from beyond the command line that is not public, or plumbing."""
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Import(names):
@@ -53,7 +53,11 @@ def private_names(source):
                 paths = [f"gramian.{attribute}"]
             case _:
                 continue
-        yield from (path for path in paths if re.match(r"gramian(?!\._cli\b).*\._[a-z]", path))
+        yield from (
+            path
+            for path in paths
+            if re.match(r"gramian(?!\._cli\b|\._runtime\.(errors|files)\b).*\._[a-z]", path)
+        )
 
 
 def test_the_commands_use_only_the_public_api():

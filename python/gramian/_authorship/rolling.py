@@ -137,7 +137,7 @@ def rolling(
             warn(
                 "No part of the text is closer to a candidate than strangers get. For the closest "
                 "candidate of each part, pass abstain=False.",
-                Notice,
+                kind=Notice,
             )
     else:
         labels = np.asarray(model.classes_)[[state for _, _, state in runs]].tolist()

@@ -105,12 +105,14 @@ def run(arguments: list[str]) -> int:
         named = f"{error.filename}: {error.strerror}." if error.filename else error.strerror
         return messages.fail(named or str(error))
     except (ValueError, TypeError, OverflowError, ImportError, MemoryError) as error:
-        return messages.fail(str(error) or "Out of memory.")
+        return messages.fail(messages.spelt(error) or "Out of memory.")
     return 0
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-    messages.note(str(message) if category is gramian.Notice else f"Warning: {message}")
+    messages.note(
+        "Warning: " * (not issubclass(category, gramian.Notice)) + messages.spelt(message)
+    )
 
 
 def _drop_standard_output() -> None:

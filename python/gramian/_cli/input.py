@@ -16,8 +16,9 @@ import click
 
 import gramian
 from gramian._cli.measuring import describe, refuses_empty_texts
-from gramian._cli.messages import counted, note, some
+from gramian._cli.messages import note
 from gramian._cli.options import bundle, option
+from gramian._runtime.errors import counted, some
 
 if TYPE_CHECKING:
     from gramian import Corpus, Measure

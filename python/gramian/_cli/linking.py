@@ -12,9 +12,10 @@ import click
 
 import gramian
 from gramian._cli.input import FORMATS
-from gramian._cli.messages import counted, note, some
+from gramian._cli.messages import note
 from gramian._cli.options import bundle, option
 from gramian._cli.output import check_outputs, plotting, save_picture, write_table
+from gramian._runtime.errors import counted, some
 
 if TYPE_CHECKING:
     from gramian import Linkage, Table

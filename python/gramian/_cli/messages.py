@@ -3,14 +3,14 @@
 import io
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from gramian._cli import signals
+from gramian._runtime.errors import Item, Message, Setting
 
 T = TypeVar("T")
 
@@ -54,6 +54,26 @@ def fail(message: str, status: int = 1) -> int:
     return status
 
 
+def spelt(message: object, item: Callable[[Item], str] = str) -> str:
+    """The library's error or warning, with the options of the command line for its parameters."""
+    return message.render(_option, item) if isinstance(message, Message) else str(message)
+
+
+def _option(setting: Setting) -> str:
+    name, value = setting
+    flag = _FLAGS.get(name, f"-{name}" if name in ("n", "k") else f"--{name.replace('_', '-')}")
+    if isinstance(value, bool):
+        return flag if value else f"--no-{flag[2:]}"
+    return flag if value is ... else f"{flag} {_typed(value)}"
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, tuple):
+        return "-".join("" if end is None else str(end) for end in value)
+    is_word = not isinstance(value, str) or re.fullmatch(r"[\w-]+", value)
+    return str(value) if is_word else repr(value)
+
+
 def _as_options(message: str) -> str:
     """The library's `encoding='cp1252'` as the command line spells it."""
     return _KEYWORD.sub(_as_option, message)
@@ -71,16 +91,6 @@ def _as_option(keyword: re.Match[str]) -> str:
         return f"{flag} {value[1:-1].replace(', ', '-').replace('None', '')}"
     is_word = re.fullmatch(r"'[\w-]+'", value)
     return f"{flag} {value[1:-1] if is_word else value}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def some(items: Iterable[str], most: int = 5) -> str:
-    """The first few of `items`, quoted."""
-    first = list(islice(items, most + 1))
-    return ", ".join([*(repr(item[:60]) for item in first[:most]), *["..."][: len(first) > most]])
 
 
 def progress(steps: Iterable[T], title: str) -> Iterable[T]:

@@ -5,7 +5,8 @@ import unicodedata
 from pathlib import Path
 
 from gramian._cli.input import Texts
-from gramian._cli.messages import counted, note
+from gramian._cli.messages import note
+from gramian._runtime.errors import counted
 
 
 def apart(first: Texts, second: Texts | None) -> tuple[Texts, Texts | None]:

@@ -219,7 +219,7 @@ def _prefixes(names: list[str], where: str) -> list[str] | None:
         return None
     if not repeat or "" in prefixes:
         rest = f" {some(n for n in names if not n.partition('_')[1])} got none." * ("" in prefixes)
-        warn(f"{where}: took the labels {some(counts)} from the files' names.{rest}", Notice)
+        warn(f"{where}: took the labels {some(counts)} from the files' names.{rest}", kind=Notice)
     return prefixes
 
 

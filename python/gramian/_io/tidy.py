@@ -76,7 +76,7 @@ class Tidier:
         if merged and not self._has_merged:
             self._has_merged = True
             more = ", ..." * (len(merged) > 10)
-            warn(f"{self.where}: read the label {', '.join(merged[:10])}{more}.", Notice)
+            warn(f"{self.where}: read the label {', '.join(merged[:10])}{more}.", kind=Notice)
         return [kept_as[label] for label in labels]
 
 

@@ -43,7 +43,7 @@ def measure_for(items: tuple[Any, ...], with_features: bool = False) -> Measure:
     warn(
         f"These are {kind} sequences{f', and {obstacle}' if obstacle else ''}, so they are "
         f"compared by {words}. To compare them otherwise, name a measure.",
-        Notice,
+        kind=Notice,
     )
     return measure
 

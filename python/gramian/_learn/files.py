@@ -6,14 +6,14 @@ import os
 import zipfile
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from gramian import _core
 from gramian._learn.answers import Predictor
 from gramian._learn.model import Model
+from gramian._runtime.files import whole_file
 from gramian._runtime.naming import public
 
 FILE_FORMAT = 1
@@ -55,7 +55,7 @@ def load(path: str | os.PathLike[str], *, light: bool = False) -> Any:
     ...     gr.load(pathlib.Path(folder, "letters.gramian")).predict(["xxy"])
     array([1])
     """
-    with open(path, "rb") as file:
+    with open(os.path.expanduser(path), "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 index = json.loads(_entry(archive, _INDEX))
@@ -108,30 +108,15 @@ def size_of(entries: dict[str, bytes]) -> int:
 
 
 def write(path: str | os.PathLike[str], entries: dict[str, bytes]) -> int:
-    """Write the archive beside `path` and then move it there. Returns its size."""
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
+    """Returns the size of the archive."""
+    if os.path.exists(path) and not os.path.isfile(path):
         raise ValueError(f"{os.fspath(path)} is not a regular file. Name a file for the model.")
-    partial = target.with_name(f".gramian-{os.urandom(6).hex()}.partial")
-    try:
-        with partial.open("xb") as file:
-            _write_archive(file, entries)
-            size = file.tell()
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        partial.unlink(missing_ok=True)
-    return size
-
-
-def _write_archive(file: IO[bytes], entries: dict[str, bytes]) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in entries.items():
-            # Without today's date, equal models are equal files.
-            archive.writestr(zipfile.ZipInfo(name), content)
+    with whole_file(path) as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, content in entries.items():
+                # Without today's date, equal models are equal files.
+                archive.writestr(zipfile.ZipInfo(name), content)
+        return file.tell()
 
 
 def _entry(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -1,6 +1,5 @@
 """A fitted model as plain data: from a scorer's sums to scores, probabilities and answers."""
 
-import unicodedata
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from gramian import _core
 from gramian._learn.scorers import Scorer, Shares, restored_scorer
+from gramian._runtime.text import normalize_text
 
 Task: TypeAlias = Literal["one label", "label sets", "label matrix", "number", "numbers"]
 Values: TypeAlias = NDArray[np.float64]
@@ -23,17 +23,10 @@ class Preparation:
 
     def strings(self, items: tuple[Any, ...]) -> _core.Strings:
         if self.lowercase or self.collapse_whitespace:
-            items = tuple(map(self._prepared, items))
+            items = tuple(
+                normalize_text(x, self.lowercase, self.collapse_whitespace) for x in items
+            )
         return _core.Strings(items, "X")
-
-    def _prepared(self, item: Any) -> Any:
-        if isinstance(item, bytes):
-            item = item.lower() if self.lowercase else item
-            return b" ".join(item.split()) if self.collapse_whitespace else item
-        if isinstance(item, str):
-            item = unicodedata.normalize("NFC", item.lower()) if self.lowercase else item
-            return " ".join(item.split()) if self.collapse_whitespace else item
-        return item
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,6 @@ def regions(items: tuple[String, ...], codes: Rows | None, measure: Measure) -> 
     warn(
         f"{overlapping:,} of the {len(items):,} sequences overlap another, so the sequences of one "
         f"region are held out together.",
-        Notice,
+        kind=Notice,
     )
     return groups

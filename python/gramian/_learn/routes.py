@@ -163,7 +163,7 @@ class Explicit(Route):
                 warn(
                     f"Learning stopped short of the best model at alpha={trial.options.alpha:g}. "
                     f"Raise it, or normalise the kernel.",
-                    ConvergenceWarning,
+                    kind=ConvergenceWarning,
                 )
         return solved
 

@@ -86,7 +86,7 @@ def learnable(measure: Measure, strings: int, landmarks: int | None) -> tuple[Me
         warn(
             f"The matrix of {strings:,} strings is too large, so {described(measure)} is "
             f"approximated through Nystroem with n_components={landmarks}. More are closer.",
-            Notice,
+            kind=Notice,
         )
     if not measure.is_psd:
         measure = Definite(measure, "clip" if measure.is_kernel or landmarks else "shift")

@@ -186,5 +186,5 @@ class Options:
         if self.threshold != "auto":
             return comparison, pairs, float(self.threshold)
         threshold = automatic(comparison, pairs, self.candidates)
-        warn(announcement(comparison, pairs, threshold), Notice)
+        warn(announcement(comparison, pairs, threshold), kind=Notice)
         return comparison, pairs, threshold

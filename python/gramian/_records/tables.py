@@ -1,19 +1,14 @@
 """From the caller's tables to the columns that are compared, as text."""
 
-import datetime
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from numbers import Number
 from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
-from uuid import UUID
-
-import numpy as np
 
 from gramian._runtime import checks
+from gramian._runtime.cells import find_columns
 from gramian._runtime.errors import Notice, warn
-from gramian._runtime.folding import folded
-from gramian._runtime.inputs import as_items
+from gramian._runtime.frames import as_table
 
 On: TypeAlias = Hashable | Sequence[Hashable] | Mapping[Any, float]
 
@@ -31,30 +26,13 @@ class Source:
                 f"{name} is one string or a path, not a table. Pass a list of strings or, for a "
                 f"file, gramian.read_table(path)."
             )
-        if hasattr(data, "collect") or hasattr(data, "compute"):
-            raise TypeError(f"{name} is a lazy table. Call its collect() or compute() first.")
-        self.name, self.is_table, self._data = name, True, data
-        self.columns: list[Any]
-        if isinstance(data, Mapping):
-            self.columns = list(data)
-        elif hasattr(data, "column_names"):
-            self.columns = list(data.column_names)
-        elif hasattr(data, "columns"):
-            self.columns = list(data.columns)
-        else:
-            items = as_items(data, name)
-            if items and all(isinstance(item, Mapping) for item in items):
-                self.columns = list(dict.fromkeys(key for item in items for key in item))
-                self._data = {key: [item.get(key) for item in items] for key in self.columns}
-            else:
-                self.columns, self.is_table, self._data = ["text"], False, {"text": items}
+        self.name = name
+        self._table = as_table(data, name)
+        self.columns, self.is_table = self._table.columns, self._table.has_header
 
     def find(self, column: Any) -> list[Any]:
         """The columns of that name or, failing that, of that name in another case or spacing."""
-        exact = [name for name in self.columns if name == column]
-        return exact or [
-            name for name in self.columns if folded(str(name)) == folded(str(column)) != ""
-        ]
+        return [self.columns[i] for i in find_columns(self.columns, column)]
 
     def texts(self, column: Any) -> list[str]:
         """The cells of a column, with "" for a missing one."""
@@ -71,16 +49,7 @@ class Source:
             raise ValueError(f"{self.name} has several columns called {column!r}. Rename one.")
         column = found[0]
         place = f"{self.name}[{column!r}]" if self.is_table else self.name
-        # The rows of a gramian.Table are a list; those of a Polars table are a method.
-        if isinstance(rows := getattr(self._data, "rows", None), list):
-            position = self.columns.index(column)
-            cells: Sequence[Any] = [row[position] for row in rows]
-        else:
-            cells = as_items(self._data[column], place)
-        texts = [
-            cell if type(cell) is str else _as_text(cell, place, row)
-            for row, cell in enumerate(cells)
-        ]
+        texts = self._table.texts(self.columns.index(column))
         if len(longest := max(texts, key=len, default="")) > _LONGEST_CELL:
             raise ValueError(
                 f"{place}[{texts.index(longest)}] has {len(longest):,} characters, and a cell may "
@@ -93,23 +62,6 @@ class Source:
             return False
         texts = self.texts(self.columns[0])
         return len(set(texts)) == len(texts)
-
-
-def _as_text(cell: Any, place: str, row: int) -> str:
-    # pandas.NA cannot even be compared with itself.
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
-        return ""
-    if isinstance(cell, float | np.floating):
-        # One empty cell turns a column of postcodes into floats.
-        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
-    if isinstance(cell, datetime.datetime):
-        return str(cell).removesuffix(" 00:00:00")
-    if isinstance(cell, str | Number | np.bool_ | datetime.date | datetime.time | UUID):
-        return str(cell)
-    raise TypeError(
-        f"{place}[{row}] is of type {type(cell).__name__}, but a cell must be text, a number, a "
-        f"date or missing. Convert it to str, or pass several columns as a dict of lists."
-    )
 
 
 class Columns(NamedTuple):
@@ -180,7 +132,10 @@ def _shared_columns(sources: list[Source]) -> list[Any]:
         s.find(first) == s.columns[:1] and s.starts_with_an_id() for s in sources
     ):
         names = names[1:]
-        warn(f"Left out {first!r}, which looks like a row id. Name the columns to use it.", Notice)
+        warn(
+            f"Left out {first!r}, which looks like a row id. Name the columns to use it.",
+            kind=Notice,
+        )
     return names
 
 

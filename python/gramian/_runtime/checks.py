@@ -8,47 +8,50 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian._runtime.errors import InputError, InputTypeError, Item, Setting
+
 
 def integer(name: str, value: Any, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name}={value!r} must be an int of at least {least}.")
+        raise InputTypeError(Setting(name, value), f" must be an int of at least {least}.")
     if int(value) < least:
-        raise ValueError(f"{name}={value!r} must be at least {least}.")
+        raise InputError(Setting(name, value), f" must be at least {least}.")
     return int(value)
 
 
 def neighbours(k: int, columns: int, others: bool) -> None:
     if k > columns - others:
-        raise ValueError(
-            f"k={k}, but there are only {max(columns - others, 0)} "
-            f"{'other ' if others else ''}fitted strings to choose from. Lower k."
+        raise InputError(
+            Setting("k", k),
+            f", but there are only {max(columns - others, 0)} "
+            f"{'other ' if others else ''}fitted strings to choose from. Lower k.",
         )
 
 
 def number(name: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name}={value!r} must be a number.")
+        raise InputTypeError(Setting(name, value), " must be a number.")
     if not math.isfinite(value):
-        raise ValueError(f"{name}={value!r} must be a finite number.")
+        raise InputError(Setting(name, value), " must be a finite number.")
     return float(value)
 
 
 def positive(name: str, value: Any, why: str = "") -> float:
     checked = number(name, value)
     if checked <= 0:
-        raise ValueError(f"{name}={value!r} must be greater than 0{why and ': '}{why}.")
+        raise InputError(Setting(name, value), f" must be greater than 0{why and ': '}{why}.")
     return checked
 
 
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name}={value!r} must be True or False.")
+        raise InputTypeError(Setting(name, value), " must be True or False.")
     return bool(value)
 
 
 def choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name}={value!r} must be one of {', '.join(map(repr, options))}.")
+        raise InputError(Setting(name, value), f" must be one of {', '.join(map(repr, options))}.")
     return str(value)
 
 
@@ -58,7 +61,7 @@ def float_type(value: Any) -> np.dtype[np.floating[Any]]:
     except TypeError:
         dtype = np.dtype(object)
     if dtype not in (np.float64, np.float32):
-        raise ValueError(f"dtype={value!r} must be np.float64 or np.float32.")
+        raise InputError(Setting("dtype", value), " must be np.float64 or np.float32.")
     return np.dtype(np.float32) if dtype == np.float32 else np.dtype(np.float64)
 
 
@@ -77,5 +80,7 @@ def weights(value: Any, count: int, of: str) -> NDArray[np.float64]:
         )
     array = array.reshape(count)
     for position in np.flatnonzero(~np.isfinite(array))[:1]:
-        raise ValueError(f"weights[{position}] is {array[position]}. Pass finite numbers.")
+        raise InputError(
+            Item("weights", int(position)), f" is {array[position]}. Pass finite numbers."
+        )
     return array

@@ -11,10 +11,11 @@ import gramian
 from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import note, some
+from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, write_table
 from gramian._cli.reports import of_labels, of_numbers, of_sets
+from gramian._runtime.errors import some
 
 _FOLDS = 5
 _FEW_TEXTS = 200

@@ -15,9 +15,9 @@ from gramian._cli.linking import (
     listed,
     table_options,
 )
-from gramian._cli.messages import counted
 from gramian._cli.options import Command
 from gramian._cli.output import write_table
+from gramian._runtime.errors import counted
 
 
 @table_options

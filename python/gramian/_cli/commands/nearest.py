@@ -9,10 +9,11 @@ import click
 from gramian._cli.evidence import missing_evidence
 from gramian._cli.input import Reading, naming_texts, reading_options
 from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import counted, note
+from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, table_output, write_table
 from gramian._cli.overlap import apart
+from gramian._runtime.errors import counted
 
 
 @reading_options

@@ -8,9 +8,10 @@ import click
 
 import gramian
 from gramian._cli.input import Reading, reading_options
-from gramian._cli.messages import note, some
+from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, table_output, write_table
+from gramian._runtime.errors import some
 
 label_option = click.option(
     "--of", metavar="LABEL", help="Whose score.  [default: of two labels, the second's]"

@@ -12,9 +12,9 @@ import gramian
 from gramian._cli.commands.verify import candidates, chosen_measure
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import counted
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, table_output, write_table
+from gramian._runtime.errors import counted
 
 _OPENING = 40
 

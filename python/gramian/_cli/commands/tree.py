@@ -10,9 +10,10 @@ import gramian
 from gramian._cli.commands.verify import chosen_measure
 from gramian._cli.input import Reading, Texts, reading_options
 from gramian._cli.measuring import Measuring, describe, measure_options
-from gramian._cli.messages import counted, note, some
+from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, text_output
+from gramian._runtime.errors import counted, some
 
 
 @reading_options

@@ -13,9 +13,10 @@ from click.core import ParameterSource
 import gramian
 from gramian._cli.input import Reading, Texts, reading_options
 from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import counted, note, some
+from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, table_output, text_output, write_table
+from gramian._runtime.errors import counted, some
 
 if TYPE_CHECKING:
     from gramian import Measure
