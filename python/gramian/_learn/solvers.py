@@ -6,13 +6,13 @@ All minimise ``Σ loss(target_i, score_i) / ridge_i + |w|²``, as the core's sol
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.linear_model import Ridge
 from sklearn.svm import SVC, LinearSVC
 
 from gramian._learn.model import Values
+from gramian._learn.ridge import KernelRidge
 
 Columns = NDArray[np.float32]
 # The squared hinge is a hard margin on a kernel with the ridges on its diagonal.
@@ -21,9 +21,10 @@ _HARD = 1e12
 
 def on_matrix(matrix: Values, targets: Columns, ridges: Values, loss: str) -> tuple[Values, Values]:
     """The dual coefficients and the intercepts. Overwrites `matrix`."""
-    matrix[np.diag_indices(len(matrix))] += ridges
     if loss == "squared":
-        return _bordered(_cholesky(matrix, ridges), targets)[:2]
+        ridge = KernelRidge(matrix, targets, ridges)
+        return ridge.duals, ridge.intercepts
+    matrix[np.diag_indices(len(matrix))] += ridges
     duals, intercepts = np.zeros(targets.shape), targets[0].astype(np.float64)
     tolerance = 1e-6 if len(matrix) < 1000 else 1e-3
     for output in _varied(targets):
@@ -36,14 +37,7 @@ def on_matrix(matrix: Values, targets: Columns, ridges: Values, loss: str) -> tu
 
 def left_out(matrix: Values, targets: Columns, ridges: Values) -> Values:
     """Each row's scores under the squared loss had it been left out, for one inverse in all."""
-    matrix[np.diag_indices(len(matrix))] += ridges
-    factor = _cholesky(matrix, ridges)
-    duals, _, of_ones = _bordered(factor, targets)
-    invert: Any = scipy.linalg.get_lapack_funcs("trtri", (factor,))
-    root = invert(factor, lower=True, overwrite_c=True)[0]
-    diagonal = np.einsum("ij,ij->j", root, root) - of_ones**2 / of_ones.sum()
-    scores: Values = targets - duals / diagonal[:, None]
-    return scores
+    return KernelRidge(matrix, targets, ridges).left_out()
 
 
 def halfway(matrix: Values, targets: Columns, ridges: Values) -> Values:
@@ -88,23 +82,3 @@ def on_features(
 
 def _varied(targets: Columns) -> NDArray[np.intp]:
     return np.flatnonzero(np.ptp(targets, axis=0))
-
-
-def _cholesky(matrix: Values, ridges: Values) -> Values:
-    try:
-        factor = scipy.linalg.cholesky(matrix.T, True, overwrite_a=True, check_finite=False)
-    except np.linalg.LinAlgError:
-        raise ValueError(
-            f"alpha={np.median(ridges):g} is lost in the rounding of this kernel's values. Raise "
-            f"it, or normalise the kernel."
-        ) from None
-    return np.asarray(factor)
-
-
-def _bordered(factor: Values, targets: Columns) -> tuple[Values, Values, Values]:
-    """The intercept is whatever makes the dual coefficients sum to 0."""
-    sides = np.column_stack([targets, np.ones(len(targets))])
-    solved = scipy.linalg.cho_solve((factor, True), sides, check_finite=False)
-    plain, of_ones = solved[:, :-1], solved[:, -1]
-    intercepts = plain.sum(axis=0) / of_ones.sum()
-    return plain - np.outer(of_ones, intercepts), intercepts, of_ones

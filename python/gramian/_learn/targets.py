@@ -12,8 +12,8 @@ from sklearn.utils.validation import column_or_1d
 
 from gramian._learn.model import Task, Values
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
-from gramian._runtime.labels import near_twins
+from gramian._runtime.errors import InputError, Item, warn
+from gramian._runtime.labels import as_answers, as_numbers, encode_labels, near_twins
 
 Rows = NDArray[np.intp]
 
@@ -62,7 +62,7 @@ def label_targets(y: Any, count: int, sample_weight: Any) -> Targets:
         return _of_matrix(y, weights)
     if getattr(y, "ndim", 1) == 1 and any(isinstance(x, _COLLECTIONS) for x in y[:1]):
         return _of_sets(list(y), weights)
-    classes, codes = np.unique(_labels(y), return_inverse=True)
+    classes, codes = _labels(y)
     _check_classes(classes, len(np.unique(codes[weights > 0])), count)
     columns = np.full((count, len(classes)), -1, np.float32)
     columns[np.arange(count), codes] = 1
@@ -71,19 +71,8 @@ def label_targets(y: Any, count: int, sample_weight: Any) -> Targets:
 
 
 def number_targets(y: Any, count: int, sample_weight: Any) -> Targets:
-    y, weights = _given(y, count), _sample_weights(sample_weight, count)
-    try:
-        numbers = np.asarray(y, np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"y must be numbers ({error}). For labels, use Classifier.") from None
-    if numbers.ndim > 2 or not numbers.size:
-        raise ValueError(f"y has shape {numbers.shape}. Pass a number, or a row, for each string.")
+    numbers, weights = as_numbers(y, count), _sample_weights(sample_weight, count)
     table = numbers.reshape(count, -1)
-    for row, column in np.argwhere(~np.isfinite(table))[:1]:
-        raise ValueError(
-            f"y[{row}] is {table[row, column]}, but targets must not be NaN or infinity. Leave "
-            f"that string out."
-        )
     means = np.average(table, axis=0, weights=weights)
     scales = np.abs(table - means)[weights > 0].mean(axis=0)
     scales[scales == 0] = 1
@@ -122,23 +111,7 @@ _COLLECTIONS = (set, frozenset, list, tuple, np.ndarray)
 
 
 def _given(y: Any, count: int) -> Any:
-    """`y` as an array, or as a list where NumPy would change or refuse its items."""
-    if y is None:
-        raise ValueError("fit requires y to be passed, but the target y is None.")
-    if isinstance(y, str | bytes) or not (hasattr(y, "__iter__") or hasattr(y, "__array__")):
-        raise TypeError(f"y={y!r:.40} must be a collection, with an answer for each string.")
-    y = (
-        y.toarray()
-        if hasattr(y, "toarray")
-        else np.asarray(y)
-        if hasattr(y, "__array__")
-        else list(y)
-    )
-    if len(y) != count:
-        raise ValueError(
-            f"X has {count} strings and y has {len(y)} answers: inconsistent numbers of samples. "
-            f"Pass one for each."
-        )
+    y = as_answers(y, count)
     if isinstance(y, list) and _is_table_of_bits(y):
         return np.array(y)
     return y
@@ -153,33 +126,17 @@ def _is_table_of_bits(rows: list[Any]) -> bool:
     )
 
 
-def _labels(y: Any) -> NDArray[Any]:
-    labels: NDArray[Any] = column_or_1d(y, warn=True) if getattr(y, "ndim", 1) > 1 else y
-    if isinstance(labels, list) or labels.dtype == object:
-        kinds = {kind: issubclass(kind, str) for kind in set(map(type, labels))}
-        odd = {kind for kind in kinds if not issubclass(kind, str | bytes | Real | np.bool_)}
-        if odd or len(set(kinds.values())) > 1:
-            first = type(labels[0])
-            at = next(
-                i for i, x in enumerate(labels) if type(x) in odd or kinds[type(x)] != kinds[first]
+def _labels(y: Any) -> tuple[NDArray[Any], Rows]:
+    classes, codes = encode_labels(column_or_1d(y, warn=True) if np.ndim(y[:1]) > 1 else y, len(y))
+    if classes.dtype.kind == "f":
+        for at in np.flatnonzero(classes[codes] % 1)[:1].tolist():
+            raise InputError(
+                "Unknown label type: continuous. ",
+                Item("y", at),
+                f" is {classes[codes[at]]}. To predict numbers use Regressor, or pass the labels "
+                f"as text.",
             )
-            raise ValueError(
-                f"y[{at}] is {labels[at]!r:.40}, but labels must be all text or all whole numbers. "
-                f"Label that string, or leave it out."
-            )
-        labels = np.array(list(labels)) if not any(kinds.values()) else np.asarray(labels)
-    if labels.dtype.kind == "f":
-        for at in np.flatnonzero(~np.isfinite(labels))[:1]:
-            raise ValueError(
-                f"y[{at}] is {labels[at]}, but labels must not be NaN or infinity. Label that "
-                f"string, or leave it out."
-            )
-        for at in np.flatnonzero(labels % 1)[:1]:
-            raise ValueError(
-                f"Unknown label type: continuous. y[{at}] is {labels[at]}. To predict numbers use "
-                f"Regressor, or pass the labels as text."
-            )
-    return labels
+    return classes, codes
 
 
 def _check_classes(classes: NDArray[Any], present: int, count: int) -> None:
@@ -222,7 +179,7 @@ def _of_sets(sets: list[Any], weights: Values) -> Targets:
         )
     if not any(map(len, sets)):
         raise ValueError("y has no label in any of its sets. Label some strings.")
-    classes = np.unique(_labels([label for labels in sets for label in labels]))
+    classes = _labels([label for labels in sets for label in labels])[0]
     _warn_of_twins(classes)
     matrix = MultiLabelBinarizer(classes=classes.tolist()).fit_transform(sets)
     return replace(_of_matrix(matrix, weights), task="label sets", classes=classes)
