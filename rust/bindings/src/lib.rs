@@ -1,7 +1,7 @@
 //! The `gramian._core` extension: converts arguments, releases the GIL, calls the core, maps errors.
 
-mod authorship;
 mod compression;
+mod delta;
 mod inexact;
 mod job;
 mod linear;
@@ -29,7 +29,7 @@ fn simd_path() -> &'static str {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
-    authorship::register(module)?;
+    delta::register(module)?;
     compression::register(module)?;
     inexact::register(module)?;
     linear::register(module)?;

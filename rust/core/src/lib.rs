@@ -4,7 +4,6 @@
 //! and hands them to a [`Sink`](sink::Sink). A [`Job`] carries the threads, the memory budget and
 //! the cancellation of one call.
 
-pub mod authorship;
 pub mod features;
 mod gram;
 pub mod linear;

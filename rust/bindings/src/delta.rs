@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gramian_core::authorship::{self as core, Choice, Method, Reader, Table};
+use gramian_core::measures::delta::{self as core, Choice, Method, Reader, Table};
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

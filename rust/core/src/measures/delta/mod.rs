@@ -1,7 +1,7 @@
 //! Stylometry on the commonest n-grams: their z-scores, and Delta.
 
-mod delta;
+mod distance;
 mod word_list;
 
-pub use delta::{Delta, Method};
+pub use distance::{Delta, Method};
 pub use word_list::{Choice, Reader, Table, WordList};
