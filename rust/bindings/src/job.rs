@@ -4,9 +4,11 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use gramian_core::{self as core, Error};
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use gramian_core::{self as core, Error, Message, Part, Value};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 /// The threads, budget, progress and warnings of one public call.
 #[pyclass(frozen, module = "gramian._core")]
@@ -56,12 +58,8 @@ impl Job {
         self.inner.working_memory()
     }
 
-    fn warn(&self, message: String) {
-        self.inner.warn(message);
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        self.inner.warnings()
+    fn warnings<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.inner.warnings().into_iter().map(|text| typed(py, "InputWarning", text)).collect()
     }
 
     /// Seconds spent in each phase so far, and those of them in tasks that threads shared.
@@ -99,13 +97,39 @@ pub fn guarded<T>(work: impl FnOnce() -> core::Result<T>) -> PyResult<T> {
 }
 
 pub fn exception(error: Error) -> PyErr {
-    let message = error.to_string();
-    match error {
-        Error::Invalid(_) => PyValueError::new_err(message),
-        Error::Mismatch(_) => PyTypeError::new_err(message),
-        Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
-        Error::Cancelled => RAISED.take().unwrap_or_else(|| PyRuntimeError::new_err(message)),
-    }
+    let (class, message) = match error {
+        Error::Invalid(message) => ("InputError", message),
+        Error::Mismatch(message) => ("InputTypeError", message),
+        Error::OutOfMemory { .. } => ("MemoryLimitError", error.to_string().into()),
+        Error::Cancelled => {
+            return RAISED.take().unwrap_or_else(|| PyRuntimeError::new_err(error.to_string()));
+        }
+    };
+    let raised = Python::try_attach(|py| typed(py, class, message).map(PyErr::from_value));
+    raised
+        .unwrap_or_else(|| Err(PyRuntimeError::new_err("Python is shutting down")))
+        .unwrap_or_else(|error| error)
+}
+
+/// An instance of one of the classes in `gramian._runtime.errors`.
+fn typed<'py>(py: Python<'py>, class: &str, message: Message) -> PyResult<Bound<'py, PyAny>> {
+    let errors = py.import("gramian._runtime.errors")?;
+    let parts = message.0.into_iter().map(|part| match part {
+        Part::Words(words) => words.into_bound_py_any(py),
+        Part::Item(argument, position) => errors.call_method1("Item", (argument, position)),
+        Part::Setting(name, None) => errors.call_method1("Setting", (name,)),
+        Part::Setting(name, Some(value)) => {
+            let value = match value {
+                Value::Count(count) => count.into_bound_py_any(py),
+                Value::Number(number) => number.into_bound_py_any(py),
+                Value::Flag(flag) => flag.into_bound_py_any(py),
+                Value::Name(name) => name.into_bound_py_any(py),
+                Value::Range(low, high) => (low, high).into_bound_py_any(py),
+            };
+            errors.call_method1("Setting", (name, value?))
+        }
+    });
+    errors.call_method1(class, PyTuple::new(py, parts.collect::<PyResult<Vec<_>>>()?)?)
 }
 
 thread_local! {

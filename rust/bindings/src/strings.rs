@@ -1,7 +1,6 @@
 //! Copying Python strings, bytes and token lists into the core.
 
-use gramian_core::{self as core, Kind};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use gramian_core::{self as core, Error, Kind, message};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyList, PySlice, PyString, PyTuple};
 
@@ -148,16 +147,18 @@ fn append_token(
     if let Ok(integer) = token.extract::<i64>().map(i128::from).or_else(|_| token.extract()) {
         return strings.push_integer(integer).map_err(exception);
     }
-    let place = format!("{}[{position}]", strings.label(strings.len()));
-    Err(match token.is_instance_of::<pyo3::types::PyInt>() {
-        true => {
-            PyValueError::new_err(format!("{place} does not fit in 128 bits. Pass it as a str."))
-        }
-        false => PyTypeError::new_err(format!(
-            "{place} is {}, but a token must be a str or an int. Convert or remove it.",
-            described(token)?
-        )),
-    })
+    let string = strings.label(strings.len());
+    Err(exception(match token.is_instance_of::<pyo3::types::PyInt>() {
+        true => Error::Invalid(message![
+            string,
+            format!("[{position}] does not fit in 128 bits. Pass it as a str.")
+        ]),
+        false => Error::Mismatch(message![
+            string,
+            format!("[{position}] is {}, ", described(token)?),
+            "but a token must be a str or an int. Convert or remove it."
+        ]),
+    }))
 }
 
 /// A temporary copy: borrowing would make Python keep the UTF-8 form as long as the string lives.
@@ -171,21 +172,16 @@ fn wrong_type(
     item: &Bound<'_, PyAny>,
     is_string: bool,
 ) -> PyResult<PyErr> {
-    let (place, found) = (strings.label(strings.len()), described(item)?);
-    Ok(PyTypeError::new_err(if is_string {
-        format!(
-            "{place} is {found}, but {} is {}. Convert them all to one type.",
-            strings.label(0),
-            strings.kind().name()
-        )
+    let (place, found) = (strings.label(strings.len()), format!(" is {}", described(item)?));
+    Ok(exception(Error::Mismatch(if is_string {
+        let kind = format!(" is {}. Convert them all to one type.", strings.kind().name());
+        message![place, found, ", but ", strings.label(0), kind]
     } else if item.hasattr("tolist")? && item.len().is_ok() {
-        format!("{place} is {found}. To use it as a sequence of tokens, call its tolist().")
+        message![place, found, ". To use it as a sequence of tokens, call its tolist()."]
     } else {
-        format!(
-            "{place} is {found}, not a str, bytes or list of tokens. Remove it, or replace a \
-             missing value with \"\"."
-        )
-    }))
+        let way_out = "Remove it, or replace a missing value with \"\".";
+        message![place, found, ", not a str, bytes or list of tokens. ", way_out]
+    })))
 }
 
 fn described(item: &Bound<'_, PyAny>) -> PyResult<String> {

@@ -23,5 +23,6 @@ pub use measure::{Index, Measure};
 pub use runtime::error::{Error, Result};
 pub use runtime::job::{Job, Progress, split_evenly};
 pub use runtime::memory;
+pub use runtime::message::{Message, Part, Value, parameter, setting};
 pub use runtime::sizes::Sizes;
 pub use strings::{Kind, MAX_LENGTH, MAX_STRINGS, Strings};

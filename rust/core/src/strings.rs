@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Error, Result, memory};
+use crate::{Error, Part, Result, memory, message};
 
 /// The longest string, in bytes of UTF-8 or in tokens. Counts and positions fit 32 bits.
 pub const MAX_LENGTH: usize = 2_000_000_000;
@@ -103,10 +103,12 @@ impl Strings {
 
     pub fn end_string(&mut self) -> Result<()> {
         if self.len() == MAX_STRINGS {
-            return Err(Error::Invalid(format!(
-                "{} has more than {MAX_STRINGS} strings, which is the limit. Work in blocks.",
-                self.name()
-            )));
+            return Err(Error::Invalid(message![
+                self.name(),
+                format!(
+                    " has more than {MAX_STRINGS} strings, which is the limit. Work in blocks."
+                )
+            ]));
         }
         memory::push(&mut self.offsets, self.bytes.len())
     }
@@ -116,10 +118,11 @@ impl Strings {
         if length <= MAX_LENGTH {
             return Ok(());
         }
-        Err(Error::Invalid(format!(
-            "{} has length {length}, past the limit of {MAX_LENGTH}. Split it into shorter strings.",
-            self.label(self.len())
-        )))
+        Err(Error::Invalid(message![
+            self.label(self.len()),
+            format!(" has length {length}, past the limit of {MAX_LENGTH}. "),
+            "Split it into shorter strings."
+        ]))
     }
 
     fn append(&mut self, bytes: &[u8]) -> Result<()> {
@@ -182,9 +185,9 @@ impl Strings {
     }
 
     /// What to call one string in a message, such as `X[12]`.
-    pub fn label(&self, index: usize) -> String {
+    pub fn label(&self, index: usize) -> Part {
         match self.naming {
-            Naming::List { name, first } => format!("{name}[{}]", first + index),
+            Naming::List { name, first } => Part::Item(name, first + index),
             Naming::Arguments(names) => names[index].into(),
         }
     }

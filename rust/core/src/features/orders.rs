@@ -1,7 +1,6 @@
-use std::fmt;
 use std::ops::RangeInclusive;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Value, message, parameter, setting};
 
 /// The values of n from `low` to `high`, each weighted by `decay^n`. No upper end is `usize::MAX`.
 #[derive(Debug, Clone, Copy)]
@@ -27,20 +26,22 @@ impl Orders {
         if self.decay <= 1.0 || self.decay.powf(n as f64) < 1e250 {
             return Ok(());
         }
-        Err(Error::Invalid(format!(
-            "decay={} gives n-grams of length {n} a weight that overflows. Use a decay of at most \
-             1, or a lower upper end for n.",
-            self.decay
-        )))
+        Err(Error::Invalid(message![
+            setting("decay", self.decay),
+            format!(" gives n-grams of length {n} a weight that overflows. "),
+            "Use a decay of at most 1, or a lower upper end for ",
+            parameter("n"),
+            "."
+        ]))
     }
 }
 
-impl fmt::Display for Orders {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.low, self.high) {
-            (low, high) if low == high => write!(f, "{low}"),
-            (low, usize::MAX) => write!(f, "({low}, None)"),
-            (low, high) => write!(f, "({low}, {high})"),
+impl From<Orders> for Value {
+    fn from(Orders { low, high, .. }: Orders) -> Self {
+        match high {
+            _ if high == low => Self::Count(low),
+            usize::MAX => Self::Range(low, None),
+            _ => Self::Range(low, Some(high)),
         }
     }
 }

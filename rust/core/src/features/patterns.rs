@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::table::{BATCH, Numbering, Table, too_many_ngrams};
 use crate::sparse::{Entry, GRAIN, Sparse};
-use crate::symbols::{ABSENT, offsets_of};
+use crate::symbols::{ABSENT, offsets_of, other_strand};
 use crate::{Job, Result, memory, simd};
 
 /// Some places of a window.
@@ -34,14 +34,9 @@ pub struct Words {
     width: usize,
 }
 
-/// Codes that are not bases stay as they are.
-pub fn reverse_complement(bases: &[u32]) -> Result<Vec<u32>> {
-    memory::collect(bases.iter().rev().map(|&base| if base < 4 { 3 - base } else { base }))
-}
-
 /// The counts of the words of all patterns side by side, and their numberings.
 pub fn count(source: Source, patterns: &[Pattern], job: &Job) -> Result<(Sparse, Vec<Words>)> {
-    let strands = Strands::new(source)?;
+    let strands = Readings::new(source)?;
     let counted = strands.map(patterns, job, |at| strands.count(&patterns[at], None, job))?;
     let (counts, words): (Vec<_>, _) = counted.into_iter().unzip();
     Ok((side_by_side(&counts, source.strings.len(), job)?, words))
@@ -54,25 +49,25 @@ pub fn count_known(
     known: &[Words],
     job: &Job,
 ) -> Result<Sparse> {
-    let strands = Strands::new(source)?;
+    let strands = Readings::new(source)?;
     let count = |at: usize| Ok(strands.count(&patterns[at], Some(&known[at]), job)?.0);
     side_by_side(&strands.map(patterns, job, count)?, source.strings.len(), job)
 }
 
-struct Strands<'a> {
+struct Readings<'a> {
     source: Source<'a>,
     /// The strands of each string, one after the other.
     strands: Vec<Cow<'a, [u32]>>,
     bits: usize,
 }
 
-impl<'a> Strands<'a> {
+impl<'a> Readings<'a> {
     fn new(source: Source<'a>) -> Result<Self> {
         let mut strands = Vec::new();
         for &string in source.strings {
             memory::push(&mut strands, Cow::Borrowed(string))?;
             if source.both_strands {
-                memory::push(&mut strands, Cow::Owned(reverse_complement(string)?))?;
+                memory::push(&mut strands, Cow::Owned(other_strand(string)?))?;
             }
         }
         let bits = u64::from(source.symbols).next_power_of_two().trailing_zeros().max(1);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sparse::GRAIN;
 use crate::symbols::{ABSENT, offsets_of};
-use crate::{Error, Job, Result, memory, simd};
+use crate::{Error, Job, Result, memory, message, simd};
 
 /// The most keys to pass at once.
 pub const BATCH: usize = 256;
@@ -136,10 +136,10 @@ impl Table {
 }
 
 pub fn too_many_ngrams() -> Error {
-    Error::Invalid(format!(
+    Error::Invalid(message![format!(
         "the strings have more than {ABSENT} distinct n-grams, which is the limit. Use a smaller \
          n or a narrower range, or work in blocks."
-    ))
+    )])
 }
 
 /// A finished numbering, in shards that were built in parallel.

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use crate::sparse::GRAIN;
-use crate::symbols::{ABSENT, Alphabet, Code, Codes, Corpus, Unit, offsets_of};
+use crate::symbols::{
+    ABSENT, Alphabet, Code, Codes, Corpus, Unit, complement, offsets_of, strand_order,
+};
 use crate::{Job, Result, Strings, memory, with_codes};
 
 /// Strings in which a code outside the alphabet breaks every n-gram that would contain it.
@@ -144,8 +146,7 @@ impl Text {
     /// Whether the reverse complement of a window sorts before the window.
     pub fn prefers_reverse(&self, window: Range<usize>) -> bool {
         fn prefers_reverse<C: Code>(window: &[C]) -> bool {
-            let forward = window.iter().map(|&base| base.into());
-            forward.clone().rev().map(|base| 3 - base).lt(forward)
+            strand_order(window.iter().map(|&base| base.into())).is_gt()
         }
         with_codes!(&self.codes, codes => prefers_reverse(&codes[window]))
     }
@@ -170,7 +171,8 @@ fn pack<C: Code>(codes: &[C], width: usize, bits: u32, keys: &mut [u64]) {
 }
 
 fn pack_reverse<C: Code>(bases: &[C], width: usize, keys: &mut [u64]) {
-    let roll = |key: u64, &base: &C| key >> 2 | u64::from(3 - base.into()) << (2 * (width - 1));
+    let roll =
+        |key: u64, &base: &C| key >> 2 | u64::from(complement(base.into())) << (2 * (width - 1));
     let mut key = bases[..width - 1].iter().fold(0, roll);
     for (packed, base) in keys.iter_mut().zip(&bases[width - 1..]) {
         key = roll(key, base);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::vectors::{Row, Table};
 use crate::features::space::{ColumnsByClass, Family, Input, Reader, Space};
 use crate::sparse::GRAIN;
-use crate::{Error, Job, Result, Strings, memory, simd, split_evenly};
+use crate::{Error, Job, Result, Strings, memory, message, setting, simd, split_evenly};
 
 /// The mean row is that of about this many. Any mean serves, as the intercept makes up for it.
 const ROWS_IN_THE_MEAN: usize = 256;
@@ -129,9 +129,11 @@ impl Stored {
                 }
             }
             if shared + private >= 1e30 || (shared + private).is_nan() {
-                return Err(Error::Invalid(
-                    "the kernel's values are too large to learn from. Pass normalize=True.".into(),
-                ));
+                return Err(Error::Invalid(message![
+                    "the kernel's values are too large to learn from. Pass ",
+                    setting("normalize", true),
+                    "."
+                ]));
             }
             values.extend(reader.slots.iter().map(|slot| slot.scale));
             weighed[usize::from(idf)] = Weighed { values, shared, private };
@@ -216,7 +218,8 @@ impl Design {
     }
 
     pub(super) fn centre(&self, idf: bool) -> Result<&Centre> {
-        let missing = || Error::Invalid(format!("this design was not made for idf={idf}"));
+        let missing =
+            || Error::Invalid(message![format!("this design was not made for idf={idf}")]);
         self.centres[usize::from(idf)].as_ref().ok_or_else(missing)
     }
 

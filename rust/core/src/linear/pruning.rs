@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 
 use super::model::{LANES, Model, Posting, Terms};
 use crate::features::space::{Coordinate, Family, Node, Part, Space, Tally, Trie};
+use crate::symbols::strand_order;
 use crate::symbols::{Alphabet, Unit};
 use crate::{Job, Result, memory};
 
@@ -89,8 +90,7 @@ impl Source<'_> {
             let after = nodes[..node].partition_point(|parent| parent.first_child as usize <= node);
             node = after.saturating_sub(1);
         }
-        let order = backwards.iter().rev().copied().cmp(backwards.iter().map(|base| 3 ^ base));
-        if self.is_dna { order } else { Ordering::Less }
+        if self.is_dna { strand_order(backwards.into_iter().rev()) } else { Ordering::Less }
     }
 
     /// The best rank at or below each node. Adds to `bytes` what each rank would take.

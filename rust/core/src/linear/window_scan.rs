@@ -4,7 +4,7 @@
 //! of windows settles all substitutions, and only the few pairs that are close cost more than a step.
 
 use super::Weighted;
-use crate::{Error, Job, Result, memory, simd};
+use crate::{Error, Job, Result, memory, message, simd};
 
 /// The windows that one task takes, a byte lane for each.
 const LANES: usize = 64;
@@ -25,7 +25,9 @@ impl WindowScan<'_> {
     pub fn run(&self, string: &[u8], others: &Weighted, job: &Job) -> Result<Vec<f64>> {
         let Self { n, letters, .. } = *self;
         if !(1..=LANES).contains(&n) || !(1..=255).contains(&letters) {
-            return Err(Error::Invalid(format!("cannot scan windows of {n} in {letters} letters")));
+            return Err(Error::Invalid(message![format!(
+                "cannot scan windows of {n} in {letters} letters"
+            )]));
         }
         let windows = (string.len() + 1).saturating_sub(n);
         let mut scores = memory::zeroed(windows.saturating_mul(n * letters))?;

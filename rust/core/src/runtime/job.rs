@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Error, Result, Sizes, memory};
+use crate::{Error, Message, Result, Sizes, memory};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const THREAD_STACK: usize = 2 << 20;
@@ -46,7 +46,7 @@ pub struct Job {
     timings: Mutex<Vec<(&'static str, Instant, Duration)>>,
     /// The wall time during which several threads had tasks.
     shared: Mutex<Duration>,
-    warnings: Mutex<Vec<String>>,
+    warnings: Mutex<Vec<Message>>,
 }
 
 impl Default for Job {
@@ -131,14 +131,14 @@ impl Job {
     }
 
     /// Notes something for the user, once however often it is said.
-    pub fn warn(&self, message: String) {
+    pub fn warn(&self, message: Message) {
         let mut warnings = self.warnings.lock().unwrap();
         if !warnings.contains(&message) {
             warnings.push(message);
         }
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Message> {
         self.warnings.lock().unwrap().clone()
     }
 

@@ -4,6 +4,7 @@ mod container;
 pub mod error;
 pub mod job;
 pub mod memory;
+pub mod message;
 pub mod sizes;
 
 /// What `cell` holds, made now if need be. Threads that race all make it: one that waited for

@@ -4,7 +4,7 @@ use libsais::{LibsaisError, SuffixArrayConstruction};
 
 use super::{CHUNK, Owners, Text};
 use crate::symbols::{Code, offsets_of};
-use crate::{Error, Job, Result, memory};
+use crate::{Error, Job, Result, memory, message};
 
 /// The most symbols in one sort, counting one more for each string.
 pub const MAX_SORTED: usize = 2_100_000_000;
@@ -24,10 +24,10 @@ pub fn sort<C: Code>(text: Text<C>, job: &Job) -> Result<Vec<u32>> {
     let joined_offsets = offsets_of(lengths.filter(|&length| length > 0).map(|length| length + 1))?;
     let strings = joined_offsets.len() - 1;
     if total + strings > MAX_SORTED {
-        return Err(Error::Invalid(format!(
+        return Err(Error::Invalid(message![format!(
             "{total} symbols in {strings} strings would be sorted together, past the limit of \
              {MAX_SORTED}. Pass fewer or shorter strings."
-        )));
+        )]));
     }
 
     let mut largest = 0;

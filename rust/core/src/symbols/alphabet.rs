@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DNA_BREAK, PROTEIN_BREAK, RESIDUES};
 use crate::strings::token_integer;
-use crate::{Error, Result, Strings, memory};
+use crate::{Error, Result, Strings, memory, message};
 
 /// The code or id of something that the other side does not have.
 pub const ABSENT: u32 = u32::MAX;
@@ -108,12 +108,15 @@ impl Alphabet {
                 Self::Words { values: own, of_text: a },
                 Self::Words { values: other, of_text: b },
             ) if a == b => search(own, other),
-            _ => Err(Error::Mismatch(format!(
-                "{} is {}, but the columns are {}. Convert one side to the other's type.",
+            _ => Err(Error::Mismatch(message![
                 rows.label(0),
-                rows.kind().name(),
-                columns.description()
-            ))),
+                format!(
+                    " is {}, but the columns are {}. ",
+                    rows.kind().name(),
+                    columns.description()
+                ),
+                "Convert one side to the other's type."
+            ])),
         }
     }
 

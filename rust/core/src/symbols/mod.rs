@@ -5,14 +5,16 @@
 
 mod alphabet;
 mod scalars;
+mod strands;
 mod words;
 
 pub(crate) use alphabet::place_among;
 pub use alphabet::{ABSENT, Alphabet, Symbol};
+pub(crate) use strands::{complement, other_strand, reverse_complement, strand_order};
 
 use std::ops::Range;
 
-use crate::{Error, Job, Kind, Result, Strings, memory, split_evenly};
+use crate::{Error, Job, Kind, Result, Strings, memory, message, split_evenly};
 
 /// The code of everything in a DNA string that is not a base. A, C, G and T are 0 to 3.
 pub const DNA_BREAK: u32 = 4;
@@ -73,7 +75,7 @@ impl std::str::FromStr for Unit {
             "dna" => Ok(Self::Dna),
             "dna-canonical" => Ok(Self::DnaCanonical),
             "protein" => Ok(Self::Protein),
-            _ => Err(Error::Invalid(format!("unit={name:?} is not a unit"))),
+            _ => Err(Error::Invalid(message![format!("unit={name:?} is not a unit")])),
         }
     }
 }

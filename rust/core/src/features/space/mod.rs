@@ -13,8 +13,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::symbols::{Alphabet, Codes, Corpus, DNA_BREAK, Unit};
-use crate::{Error, Job, Result, Strings, memory};
+use crate::symbols::{Alphabet, Codes, Corpus, Unit, reverse_complement};
+use crate::{Error, Job, Result, Strings, memory, message};
 
 /// The most symbols to learn from, so that positions and counts fit 31 bits.
 pub const MAX_SYMBOLS: usize = 2_000_000_000;
@@ -108,14 +108,15 @@ impl Strands {
         else {
             return Ok(Self { corpus, per_string: 1, break_code });
         };
-        let complement = |&base: &u8| if u32::from(base) == DNA_BREAK { base } else { 3 - base };
         let mut both = memory::with_capacity(2 * bases.len())?;
         let mut offsets = memory::with_capacity(2 * corpus.len() + 1)?;
         offsets.push(0);
         for forward in (0..corpus.len()).map(|string| &bases[corpus.range(string)]) {
             both.extend_from_slice(forward);
             offsets.push(both.len());
-            both.extend(forward.iter().rev().map(complement));
+            both.extend(
+                reverse_complement(forward.iter().map(|&code| code.into())).map(|code| code as u8),
+            );
             offsets.push(both.len());
         }
         (corpus.codes, corpus.offsets) = (Codes::Narrow(both), offsets);
@@ -215,10 +216,10 @@ fn idf(having: usize, strings: usize) -> f32 {
 }
 
 fn too_much(what: &str) -> Error {
-    Error::Invalid(format!(
+    Error::Invalid(message![format!(
         "X has more than {MAX_SYMBOLS} {what}, which is the limit for one model. Train on a \
          sample, or in partitions with gramian.dask.fit."
-    ))
+    )])
 }
 
 /// Gives each shared n-gram its columns. Until then its link is its largest count.

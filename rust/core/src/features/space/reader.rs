@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::{Coordinate, Family, Space, Strands, Tally, Trie};
 use crate::sparse::GRAIN;
-use crate::symbols::{ABSENT, Code};
+use crate::symbols::{ABSENT, Code, strand_order};
 use crate::{Job, Result, Strings, memory, simd, with_codes};
 
 /// Strings, ready to be read in a space.
@@ -270,7 +270,7 @@ impl Gram {
 /// Of an n-gram and its reverse complement, keeps the first. Both strands counted a palindrome.
 fn fold_strands(gram: &mut Gram, codes: &[u32], offsets: &[u32]) {
     let bases = offsets.iter().map(|offset| codes[(gram.start + offset) as usize]);
-    match bases.clone().cmp(bases.rev().map(|base| 3 - base)) {
+    match strand_order(bases) {
         Ordering::Less => {}
         Ordering::Equal => (gram.count, gram.is_palindrome) = (gram.count / 2, true),
         Ordering::Greater => gram.count = 0,

@@ -23,7 +23,7 @@ use super::Orders;
 use super::text::Text;
 use crate::gram::Weights;
 use crate::sparse::{Entry, GRAIN, Sparse};
-use crate::symbols::{ABSENT, offsets_of};
+use crate::symbols::{ABSENT, complement, offsets_of};
 use crate::{Job, Result, memory, split_evenly};
 use chains::{Chains, Exit};
 use palindromes::{EMPTY, Palindromes};
@@ -146,7 +146,7 @@ fn strands(
         visit(&codes, false)?;
         if text.canonical {
             codes.reverse();
-            codes.iter_mut().for_each(|base| *base = 3 - *base);
+            codes.iter_mut().for_each(|base| *base = complement(*base));
             visit(&codes, true)?;
         }
     }

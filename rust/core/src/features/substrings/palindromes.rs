@@ -2,6 +2,7 @@
 //! and Shur, 2015). A string has at most one new one for each base.
 
 use crate::sparse::GRAIN;
+use crate::symbols::complement;
 use crate::{Job, Result, memory};
 
 pub struct Palindrome {
@@ -27,7 +28,7 @@ impl Palindromes {
         loop {
             let palindrome = &self.0[last as usize];
             let before = bases.len().checked_sub(palindrome.length as usize + 2);
-            if before.is_some_and(|at| bases[at] == 3 - base)
+            if before.is_some_and(|at| bases[at] == complement(base))
                 && wanted(palindrome.wrapped[base as usize])
             {
                 return Some(last);

@@ -5,18 +5,18 @@ use std::ops::Range;
 pub(super) use crate::runtime::cached;
 use crate::suffix::LANES;
 use crate::symbols::{Code, Codes, Corpus, Unit};
-use crate::{Error, Job, Result, Strings, memory, split_evenly, with_codes};
+use crate::{Error, Job, Result, Strings, memory, message, split_evenly, with_codes};
 
 /// Reads `strings`, refusing one without symbols.
 pub fn read(strings: &Strings, unit: Unit, job: &Job) -> Result<Corpus> {
     let corpus = Corpus::new(strings, unit, job)?;
     match (0..corpus.len()).find(|&string| corpus.range(string).is_empty()) {
         None => Ok(corpus),
-        Some(string) => Err(Error::Invalid(format!(
-            "{} {}, and a rate per symbol needs at least one symbol. Remove it.",
+        Some(string) => Err(Error::Invalid(message![
             strings.label(string),
-            if strings.get(string).is_empty() { "is empty" } else { "has no words" }
-        ))),
+            if strings.get(string).is_empty() { " is empty" } else { " has no words" },
+            ", and a rate per symbol needs at least one symbol. Remove it."
+        ])),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::word_list::{Choice, Reader, Table, WordList};
 use crate::pairwise::tiles::{self, Tiling};
 use crate::sink::Sink;
-use crate::{Error, Index, Job, Measure, Result, Strings, memory, simd};
+use crate::{Error, Index, Job, Measure, Result, Strings, memory, message, parameter, simd};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -55,11 +55,17 @@ impl Measure for Delta {
         let (reader, mut columns) = self.read(columns, job)?;
         if columns.rows > 0 && !reader.list.varies() {
             job.warn(match reader.list.width() {
-                0 => "Delta finds no n-grams to compare, so all its values are 0. Lower n or culling."
-                    .into(),
-                _ => "Delta learns from the columns how frequencies vary, and here none does, so \
-                      all its values are 0. Give it two or more different texts as columns."
-                    .into(),
+                0 => message![
+                    "Delta finds no n-grams to compare, so all its values are 0. Lower ",
+                    parameter("n"),
+                    " or ",
+                    parameter("culling"),
+                    "."
+                ],
+                _ => message![
+                    "Delta learns from the columns how frequencies vary, and here none does, so \
+                     all its values are 0. Give it two or more different texts as columns."
+                ],
             });
         }
         self.method.scale(&mut columns, job)?;

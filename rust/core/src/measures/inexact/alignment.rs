@@ -9,7 +9,7 @@ use super::kernel::{Codes, Kernel, Pace, transposed};
 use super::numbers::{Line, Numbers, Plain, Scaled, Wide};
 use super::sequences::{Need, PADDING, sought};
 use crate::symbols::{ABSENT, Corpus, RESIDUES, Symbol};
-use crate::{Error, Job, Result, Strings, memory, simd};
+use crate::{Error, Job, Result, Strings, memory, message, parameter, setting, simd};
 
 /// The columns of the table that are filled together, within the first-level cache.
 const STRIP: usize = 64;
@@ -81,11 +81,13 @@ impl Substitution {
                     Symbol::Byte(byte) => format!("b'{}'", byte.escape_ascii()),
                     _ => format!("{:?}", String::from_utf8_lossy(&name(symbols[at]))),
                 };
-                return Err(Error::Invalid(format!(
-                    "{} has {shown} at index {at}, for which substitution has no scores. Add its \
-                     pairs to a mapping, or pass substitution=(match, mismatch).",
-                    strings.label(string)
-                )));
+                return Err(Error::Invalid(message![
+                    strings.label(string),
+                    format!(" has {shown} at index {at}, for which "),
+                    parameter("substitution"),
+                    " has no scores. Add its pairs to a mapping, or pass the two scores \
+                     (match, mismatch)."
+                ]));
             }
         }
         Ok(Some(codes))
@@ -103,11 +105,11 @@ impl LocalAlignment {
         if self.beta > 0.0 && power <= MAX_POWER {
             return Ok(());
         }
-        Err(Error::Invalid(format!(
-            "beta={:?} times the largest score or gap cost is {power:e}, and must be above 0 and at \
-             most {MAX_POWER:e}. Lower beta or the scores.",
-            self.beta
-        )))
+        Err(Error::Invalid(message![
+            setting("beta", self.beta),
+            format!(" times the largest score or gap cost is {power:e}, "),
+            format!("and must be above 0 and at most {MAX_POWER:e}. Lower it or the scores.")
+        ]))
     }
 
     pub(super) fn factors(&self) -> Factors {

@@ -1,6 +1,6 @@
 //! Refusing work that nobody would wait for.
 
-use crate::{Error, Job, Result};
+use crate::{Error, Job, Result, message};
 
 const HOUR: f64 = 3600e9;
 const DAY: f64 = 24.0 * HOUR;
@@ -11,13 +11,13 @@ pub fn check_call(nanoseconds: f64, job: &Job) -> Result<()> {
     if each <= DAY {
         return Ok(());
     }
-    Err(Error::Invalid(format!(
+    Err(Error::Invalid(message![format!(
         "these strings and parameters would take about {} on {threads} thread{}, and the limit is \
          a day. Pass fewer or shorter strings, lower the parameters, approximate with Nystroem, or \
          use an n-gram kernel such as Spectrum.",
         duration(each),
         if threads == 1 { "" } else { "s" }
-    )))
+    )]))
 }
 
 /// Fails if one pair, which threads cannot share, would take more than an hour.
@@ -25,12 +25,12 @@ pub fn check_pair(nanoseconds: f64, row: usize, column: usize) -> Result<()> {
     if nanoseconds <= HOUR {
         return Ok(());
     }
-    Err(Error::Invalid(format!(
+    Err(Error::Invalid(message![format!(
         "two strings of {row} and {column} symbols would take about {} with these parameters, and \
          the limit for one pair is an hour. Pass shorter strings, lower the parameters, or use an \
          n-gram kernel such as Spectrum.",
         duration(nanoseconds)
-    )))
+    )]))
 }
 
 fn duration(nanoseconds: f64) -> String {

@@ -10,7 +10,7 @@ use crate::pairwise::tiles;
 use crate::sink::Sink;
 use crate::sparse::Sparse;
 use crate::symbols::{Alphabet, Corpus, Unit};
-use crate::{Error, Index, Job, Measure, Result, Strings, memory};
+use crate::{Error, Index, Job, Measure, Result, Strings, memory, message, parameter, setting};
 
 /// The bytes that a feature of a string takes, on its way into the index.
 const ENTRY: f64 = 32.0;
@@ -31,7 +31,7 @@ impl GappyPair {
         job: &Job,
     ) -> Result<(Sequences, Alphabet)> {
         if self.n == 0 {
-            return Err(Error::Invalid("n=0 must be at least 1.".into()));
+            return Err(Error::Invalid(message![setting("n", 0), " must be at least 1."]));
         }
         let corpus = Corpus::new(strings, self.unit, job)?;
         let codes = united_codes(&corpus.alphabet, columns, strings)?;
@@ -59,12 +59,15 @@ impl GappyPair {
         // The Gram engine sums in 64 bits.
         let own_value = gaps(longest) as f64 * (strands * longest as f64).powi(2);
         if own_value >= 2f64.powi(63) || (bytes > 1e9 && bytes > 4.0 * memory::available() as f64) {
-            return Err(Error::Invalid(format!(
-                "n={n} and max_gap={} would count about {visits:.0e} pairs of n-grams in up to \
-                 {:.1} GB, which is too many. Lower max_gap, or pass shorter strings.",
-                self.max_gap,
-                bytes / 1e9
-            )));
+            return Err(Error::Invalid(message![
+                setting("n", n),
+                " and ",
+                setting("max_gap", self.max_gap),
+                format!(" would count about {visits:.0e} pairs of n-grams "),
+                format!("in up to {:.1} GB, which is too many. Lower ", bytes / 1e9),
+                parameter("max_gap"),
+                ", or pass shorter strings."
+            ]));
         }
         let mut patterns = memory::with_capacity(gaps(longest))?;
         for gap in 0..gaps(longest) {

@@ -1,7 +1,8 @@
 //! What a kernel must supply to become a measure.
 
 use super::sequences::{Need, PADDING};
-use crate::features::patterns::{Source, reverse_complement};
+use crate::features::patterns::Source;
+use crate::symbols::other_strand;
 use crate::{Job, Result, memory};
 
 /// A string's codes. See [`Sequences`](super::sequences::Sequences).
@@ -62,8 +63,7 @@ pub trait Kernel: Send + Sync {
         values: &mut [f64],
         job: &Job,
     ) -> Result<()> {
-        let reversed =
-            rows.iter().map(|row| reverse_complement(row)).collect::<Result<Vec<_>>>()?;
+        let reversed = rows.iter().map(|row| other_strand(row)).collect::<Result<Vec<_>>>()?;
         let mut others = values.to_vec();
         self.block(rows, columns, values, job)?;
         self.block(&Vec::from_iter(reversed.iter().map(Vec::as_slice)), columns, &mut others, job)?;

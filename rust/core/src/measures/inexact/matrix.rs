@@ -12,7 +12,7 @@ use super::kernel::{Codes, Kernel, Shape, Size};
 use super::sequences::Sequences;
 use crate::features::patterns::Source;
 use crate::sink::{Sink, Tile};
-use crate::{Error, Job, Result, memory};
+use crate::{Error, Job, Result, memory, message, parameter};
 
 /// The side of a panel, which takes 8 MB.
 const PANEL: usize = 1024;
@@ -112,9 +112,15 @@ impl Matrix<'_> {
         }
         match values.iter().fold(true, |all, value| all & value.is_finite()) {
             true => Ok(values),
-            false => Err(Error::Invalid(
-                "a value is past 1e308, the largest float. Lower n, decay or gap_decay.".into(),
-            )),
+            false => Err(Error::Invalid(message![
+                "a value is past 1e308, the largest float. Lower ",
+                parameter("n"),
+                ", ",
+                parameter("decay"),
+                " or ",
+                parameter("gap_decay"),
+                "."
+            ])),
         }
     }
 

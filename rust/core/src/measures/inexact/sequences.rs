@@ -2,7 +2,7 @@
 
 use crate::sparse::GRAIN;
 use crate::symbols::{ABSENT, Alphabet, Code, Corpus, Unit};
-use crate::{Job, Result, Strings, memory, with_codes};
+use crate::{Job, Result, Strings, memory, message, with_codes};
 
 /// What a lane holds past the end of its string.
 pub const PADDING: u32 = u32::MAX;
@@ -102,14 +102,17 @@ impl Sequences {
             count => format!(" {count} more strings are too short."),
         };
         let symbols = unit.plural(strings.kind());
-        job.warn(format!(
-            "{} has length {} (in {}) and this kernel needs {}, so it has no n-grams and its values \
-             are no evidence of likeness.{others} {}, or leave such strings out.",
+        let symbols = if need.in_a_row { symbols } else { symbols.trim_end_matches(" in a row") };
+        job.warn(message![
             strings.label(first),
-            length(first),
-            if need.in_a_row { symbols } else { symbols.trim_end_matches(" in a row") },
-            need.symbols,
+            format!(
+                " has length {} (in {symbols}) and this kernel needs {}, ",
+                length(first),
+                need.symbols
+            ),
+            format!("so it has no n-grams and its values are no evidence of likeness.{others} "),
             if need.symbols > 1 { "Lower n" } else { "Check the unit" },
-        ));
+            ", or leave such strings out."
+        ]);
     }
 }

@@ -8,7 +8,7 @@ use super::kernel::{Codes, Kernel, Pace, transposed};
 use super::numbers::{Line, Numbers, Plain};
 use super::sequences::{Need, sought};
 use crate::features::Orders;
-use crate::{Error, Job, Result, memory, simd};
+use crate::{Error, Job, Result, memory, message, setting, simd};
 
 /// Sums below this become 0 before they can become subnormal, which is a hundred times slower.
 const NEGLIGIBLE: f64 = 1e-280;
@@ -23,10 +23,14 @@ impl Subsequence {
     pub(super) fn check(&self) -> Result<()> {
         let Self { orders, gap_decay } = *self;
         if orders.low == 0 || orders.low > orders.high {
-            return Err(Error::Invalid(format!("n={orders} must have 1 <= low <= high.")));
+            return Err(Error::Invalid(message![
+                setting("n", orders),
+                " must have 1 <= low <= high."
+            ]));
         }
         if !(gap_decay > 0.0 && gap_decay <= 1.0) {
-            let message = format!("gap_decay={gap_decay:?} must be greater than 0 and at most 1.");
+            let message =
+                message![setting("gap_decay", gap_decay), " must be greater than 0 and at most 1."];
             return Err(Error::Invalid(message));
         }
         Ok(())

@@ -6,7 +6,7 @@
 use super::kernel::{Codes, Kernel, Pace, transposed};
 use super::sequences::{Need, sought};
 use crate::symbols::Unit;
-use crate::{Error, Job, Result, simd};
+use crate::{Error, Job, Result, message, setting, simd};
 
 const LANES: usize = 64;
 /// The weights of one cell then fit 31 bits.
@@ -21,14 +21,19 @@ pub struct WeightedDegree {
 impl WeightedDegree {
     pub(super) fn check(&self, unit: Unit) -> Result<()> {
         if !(1..=MAX_N).contains(&self.n) {
-            return Err(Error::Invalid(format!("n={} must be from 1 to {MAX_N}.", self.n)));
+            return Err(Error::Invalid(message![
+                setting("n", self.n),
+                format!(" must be from 1 to {MAX_N}.")
+            ]));
         }
         if unit == Unit::DnaCanonical {
-            return Err(Error::Invalid(
-                "unit='dna-canonical' reads both strands, but WeightedDegree compares positions, \
-                 which only one strand keeps. Use unit='dna'."
-                    .into(),
-            ));
+            return Err(Error::Invalid(message![
+                setting("unit", "dna-canonical"),
+                " reads both strands, but WeightedDegree compares positions, which only one \
+                 strand keeps. Use ",
+                setting("unit", "dna"),
+                "."
+            ]));
         }
         Ok(())
     }

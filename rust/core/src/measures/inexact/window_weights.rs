@@ -1,7 +1,7 @@
 //! What a pair of windows is worth, by the number of places where they differ.
 
 use crate::symbols::{Alphabet, Unit};
-use crate::{Error, Result};
+use crate::{Error, Result, message, parameter, setting};
 
 /// The longest window. Distances then fit a byte lane, and binomials 64 bits.
 pub const MAX_WINDOW: usize = 64;
@@ -30,15 +30,24 @@ pub fn binomial(n: usize, k: usize) -> u64 {
     }
 }
 
-fn check_window(n: usize, name: &str, free: usize) -> Result<()> {
+fn check_window(n: usize, name: &'static str, free: usize) -> Result<()> {
     if !(1..=MAX_WINDOW).contains(&n) {
-        return Err(Error::Invalid(format!("n={n} must be from 1 to {MAX_WINDOW}.")));
+        return Err(Error::Invalid(message![
+            setting("n", n),
+            format!(" must be from 1 to {MAX_WINDOW}.")
+        ]));
     }
     if free >= n {
-        return Err(Error::Invalid(format!(
-            "{name}={free} must be less than n={n}, or every window would match every other. \
-             Lower {name}, or raise n."
-        )));
+        return Err(Error::Invalid(message![
+            setting(name, free),
+            " must be less than ",
+            setting("n", n),
+            ", or every window would match every other. Lower ",
+            parameter(name),
+            ", or raise ",
+            parameter("n"),
+            "."
+        ]));
     }
     Ok(())
 }
@@ -73,10 +82,13 @@ impl Mismatch {
         match self.alphabet_size.or_else(of_unit) {
             None => Ok(found.max(1)),
             Some(size) if size >= found.max(1) => Ok(size),
-            Some(size) => Err(Error::Invalid(format!(
-                "the alphabet has {found} symbols, but alphabet_size is {size}. Pass \
-                 alphabet_size={found} or more."
-            ))),
+            Some(size) => Err(Error::Invalid(message![
+                format!("the alphabet has {found} symbols, but "),
+                parameter("alphabet_size"),
+                format!(" is {size}. Pass "),
+                setting("alphabet_size", found as usize),
+                " or more."
+            ])),
         }
     }
 
@@ -107,11 +119,15 @@ impl Mismatch {
         (0..=n.min(2 * mismatches)).map(words).collect::<Option<_>>().ok_or_else(|| {
             let digits = (binomial(n, mismatches) as f64).log10()
                 + mismatches as f64 * (size as f64 - 1.0).log10();
-            Error::Invalid(format!(
-                "n={n} and mismatches={mismatches} give each window about 1e{digits:.0} neighbours \
-                 in an alphabet of {size} symbols, and the limit is 2**64. Lower mismatches, or \
-                 use GappedKmer, whose values do not grow with the alphabet."
-            ))
+            Error::Invalid(message![
+                setting("n", n),
+                " and ",
+                setting("mismatches", mismatches),
+                format!(" give each window about 1e{digits:.0} neighbours "),
+                format!("in an alphabet of {size} symbols, and the limit is 2**64. Lower "),
+                parameter("mismatches"),
+                ", or use GappedKmer, whose values do not grow with the alphabet."
+            ])
         })
     }
 }

@@ -17,8 +17,9 @@ use foldhash::HashMap;
 use super::kernel::{Codes, Kernel, Pace, Shape, transposed};
 use super::masks::Masks;
 use super::sequences::{BREAK, Need};
-use crate::features::patterns::{Source, reverse_complement};
+use crate::features::patterns::Source;
 use crate::simd::lanes::{BYTE_LANES, Bytes, Diagonals, TOGETHER};
+use crate::symbols::other_strand;
 use crate::{Job, Result, memory, simd};
 
 /// The most windows in a piece. The planes of DNA then fit the first-level cache.
@@ -279,7 +280,7 @@ impl Kernel for Windows {
         job: &Job,
     ) -> Result<()> {
         let joined = |row: &Codes| {
-            let mut both = reverse_complement(row)?;
+            let mut both = other_strand(row)?;
             memory::reserve(&mut both, 1 + row.len())?;
             both.push(BREAK);
             both.extend_from_slice(row);

@@ -4,7 +4,7 @@ use super::{CountKernel, NgramMeasure, dictionary, inverse_norm};
 use crate::features::count::{Vocabulary, assemble, count, count_known};
 use crate::sparse::GRAIN;
 use crate::symbols::{Alphabet, Codes, Corpus, offsets_of};
-use crate::{Error, Job, Result, Strings, memory};
+use crate::{Error, Job, Result, Strings, memory, message, setting};
 
 /// The most symbols in all n-grams that are spelled out at once.
 pub(super) const MAX_SPELLED: usize = 2_000_000_000;
@@ -157,11 +157,11 @@ pub(super) fn check_spelled(symbols: usize, measure: &NgramMeasure) -> Result<()
     if symbols <= MAX_SPELLED {
         return Ok(());
     }
-    Err(Error::Invalid(format!(
-        "n={} gives n-grams of more than {MAX_SPELLED} symbols in all, too many to list. Lower \
-         the upper end of n.",
-        measure.orders
-    )))
+    Err(Error::Invalid(message![
+        setting("n", measure.orders),
+        format!(" gives n-grams of more than {MAX_SPELLED} symbols in all, too many to list. "),
+        "Lower the upper end of n."
+    ]))
 }
 
 fn in_symbol_order(vocabulary: &Vocabulary, n: usize, job: &Job) -> Result<Vec<u32>> {

@@ -24,7 +24,7 @@ use crate::features::substrings::Lengths;
 use crate::features::text::Text;
 use crate::sink::cosine;
 use crate::symbols::{Alphabet, Corpus, Unit};
-use crate::{Error, Index, Job, Kind, Measure, Result, Strings};
+use crate::{Error, Index, Job, Kind, Measure, Result, Strings, message, parameter, setting};
 use dictionary::{Dictionary, Lexicon};
 use profile::Profile;
 use recipe::Recipe;
@@ -61,13 +61,17 @@ impl NgramMeasure {
         normalize: bool,
     ) -> Result<Self> {
         if orders.low == 0 || orders.low > orders.high {
-            return Err(Error::Invalid(format!("n={orders} must have 1 <= low <= high.")));
+            return Err(Error::Invalid(message![
+                setting("n", orders),
+                " must have 1 <= low <= high."
+            ]));
         }
         if !definition.is_count_kernel() && orders.high - orders.low >= MAX_DISTRIBUTION_ORDERS {
-            return Err(Error::Invalid(format!(
-                "n={orders} spans more than {MAX_DISTRIBUTION_ORDERS} orders, which only \
-                 Intersection, Spectrum and Presence can take. Narrow the range."
-            )));
+            return Err(Error::Invalid(message![
+                setting("n", orders),
+                format!(" spans more than {MAX_DISTRIBUTION_ORDERS} orders, "),
+                "which only Intersection, Spectrum and Presence can take. Narrow the range."
+            ]));
         }
         Ok(Self { recipe: definition.recipe(), orders, unit, normalize, learned: None })
     }
@@ -110,16 +114,26 @@ impl NgramMeasure {
     fn warn_of_columns(&self, text: &Text, strings: &Strings, job: &Job) {
         let (longest, n) = (text.longest(), self.orders);
         if self.unit == Unit::Word && strings.kind() != Kind::Tokens && longest == 1 {
-            job.warn(format!(
-                "n={n} with unit='word', but no string has a blank between words: the longest has \
-                 length 1. Use unit='char', or pass lists of tokens."
-            ));
+            job.warn(message![
+                setting("n", n),
+                " with ",
+                setting("unit", "word"),
+                ", but no string has a blank between words: the longest has length 1. Use ",
+                setting("unit", "char"),
+                ", or pass lists of tokens."
+            ]);
         } else if longest < n.low && !strings.is_empty() {
-            job.warn(format!(
-                "n={n}, but the longest string has length {longest} (in {}), so there are no \
-                 n-grams to compare. Lower n.",
-                self.unit.plural(strings.kind())
-            ));
+            job.warn(message![
+                setting("n", n),
+                format!(", but the longest string has length {longest} "),
+                format!(
+                    "(in {}), so there are no n-grams to compare. ",
+                    self.unit.plural(strings.kind())
+                ),
+                "Lower ",
+                parameter("n"),
+                "."
+            ]);
         } else {
             self.warn_of_short_strings(text, strings, job);
         }
@@ -134,14 +148,21 @@ impl NgramMeasure {
             1 => " One more string is too short.".into(),
             count => format!(" {count} more strings are too short."),
         };
-        job.warn(format!(
-            "n={}, but {} has length {} (in {}), so it has no n-grams and its values are no \
-             evidence of likeness.{others} Lower n, or leave such strings out.",
-            self.orders,
+        job.warn(message![
+            setting("n", self.orders),
+            ", but ",
             strings.label(first),
-            text.longest_in(first),
-            self.unit.plural(strings.kind())
-        ));
+            format!(
+                " has length {} (in {}), ",
+                text.longest_in(first),
+                self.unit.plural(strings.kind())
+            ),
+            format!(
+                "so it has no n-grams and its values are no evidence of likeness.{others} Lower "
+            ),
+            parameter("n"),
+            ", or leave such strings out."
+        ]);
     }
 
     /// The orders as a suffix tree takes them, if one can compute this measure.

@@ -7,7 +7,7 @@ use super::deflate::{self, Deflate, Parse};
 use super::libraries;
 use crate::measures::compression::input::{in_order, read, runs};
 use crate::symbols::{Alphabet, Code, Corpus, Symbol, Unit, offsets_of};
-use crate::{Job, Result, Strings, memory, with_codes};
+use crate::{Job, Result, Strings, memory, message, setting, with_codes};
 
 /// A shorter string is parsed again when it is needed, as its parse would outweigh it.
 const WORTH_KEEPING: usize = 1 << 11;
@@ -36,19 +36,27 @@ impl Compressor {
 
     /// Warns if the compressor cannot relate the two ends of so many bytes.
     pub(super) fn check_reach(&self, bytes: usize, job: &Job) {
-        let longer = "Use compressor='zstd' or 'xz', which reach 128 MiB, or ZivMerhav.";
-        let (name, reach, text, way_out) = match self {
-            Self::Deflate => ("deflate", deflate::WINDOW, "32 KiB window", longer),
-            Self::Bzip2 => ("bzip2", libraries::BZIP2_BLOCK, "900 kB block", longer),
-            Self::Zstd => ("zstd", libraries::LONG_WINDOW, "128 MiB window", "Use ZivMerhav."),
-            Self::Xz => ("xz", libraries::LONG_WINDOW, "128 MiB window", "Use ZivMerhav."),
+        let (name, reach, text) = match self {
+            Self::Deflate => ("deflate", deflate::WINDOW, "32 KiB window"),
+            Self::Bzip2 => ("bzip2", libraries::BZIP2_BLOCK, "900 kB block"),
+            Self::Zstd => ("zstd", libraries::LONG_WINDOW, "128 MiB window"),
+            Self::Xz => ("xz", libraries::LONG_WINDOW, "128 MiB window"),
             Self::Function(_) => return,
         };
         if bytes > reach {
-            job.warn(format!(
-                "Two strings together are longer than the {text} of compressor='{name}', so it \
-                 misses much of what they share. {way_out}"
-            ));
+            let mut warning = message![
+                format!("Two strings together are longer than the {text} of "),
+                setting("compressor", name),
+                ", so it misses much of what they share. Use "
+            ];
+            if reach < libraries::LONG_WINDOW {
+                warning.0.extend([
+                    setting("compressor", "zstd"),
+                    " or 'xz', which reach 128 MiB, or ".into(),
+                ]);
+            }
+            warning.0.push("ZivMerhav.".into());
+            job.warn(warning);
         }
     }
 }

@@ -8,7 +8,7 @@ use super::sizes::{Compressor, Sizer};
 use crate::pairwise::tiles::{self, Tiling, mean_length};
 use crate::sink::Sink;
 use crate::symbols::Unit;
-use crate::{Error, Index, Job, Measure, Result, Strings};
+use crate::{Error, Index, Job, Measure, Result, Strings, message, setting};
 
 #[derive(Clone)]
 pub struct Zipping {
@@ -32,11 +32,12 @@ impl Zipping {
         let mut lengths = rows.texts.lengths().enumerate();
         let (row, length) = lengths.find(|&(_, length)| length <= self.probe_length(length))?;
         let (name, probe) = (strings.label(row), self.probe_length(length));
-        Some(Error::Invalid(format!(
-            "{name} has length {length} in bytes, which leaves nothing before a probe of \
-             probe_length={probe}. Remove it{}.",
-            if length > 1 { ", or lower probe_length" } else { "" }
-        )))
+        Some(Error::Invalid(message![
+            name,
+            format!(" has length {length} in bytes, which leaves nothing before a probe of "),
+            setting("probe_length", probe),
+            if length > 1 { ". Remove it, or shorten the probe." } else { ". Remove it." }
+        ]))
     }
 }
 

@@ -6,7 +6,7 @@
 
 use crate::measures::compression::lempel_ziv::Edges;
 use crate::symbols::offsets_of;
-use crate::{Error, Job, Result, memory};
+use crate::{Error, Job, Result, memory, message};
 
 /// The highest order that gets a trie.
 const TRIE_ORDER: usize = 5;
@@ -50,10 +50,10 @@ impl Automaton {
     pub fn new(strings: &[(&[u32], f64)], order: usize, job: &Job) -> Result<Self> {
         let total: usize = strings.iter().map(|(codes, _)| codes.len()).sum();
         if total > MOST_SYMBOLS {
-            return Err(Error::Invalid(format!(
+            return Err(Error::Invalid(message![format!(
                 "The strings to sample from have {total} symbols, past the limit of \
                  {MOST_SYMBOLS}. Pass fewer or shorter strings."
-            )));
+            )]));
         }
         let mut builder = Builder::default();
         builder.add_node(0, NONE)?;

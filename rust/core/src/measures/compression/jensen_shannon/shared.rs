@@ -17,7 +17,7 @@ use crate::sink::Sink;
 use crate::sparse::{Entry, GRAIN, Sparse};
 use crate::suffix::{LANES, Text, walk};
 use crate::symbols::{ABSENT, Alphabet, Corpus, Unit, offsets_of};
-use crate::{Error, Index, Job, Measure, Result, Strings, memory, with_codes};
+use crate::{Error, Index, Job, Measure, Result, Strings, memory, message, parameter, with_codes};
 
 #[derive(Clone)]
 pub struct SharedSegments {
@@ -231,7 +231,11 @@ fn numbered(
             new.try_reserve(1).map_err(|_| Error::OutOfMemory { bytes })?;
         }
         let next = u32::try_from(first + new.len()).map_err(|_| {
-            Error::Invalid("The strings have over 2³² distinct cells. Raise segment_length.".into())
+            Error::Invalid(message![
+                "The strings have over 2³² distinct cells. Raise ",
+                parameter("segment_length"),
+                "."
+            ])
         })?;
         let index = known(cell).unwrap_or_else(|| *new.entry(cell).or_insert(next));
         entries.push(Entry { index, count });

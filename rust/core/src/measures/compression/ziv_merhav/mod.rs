@@ -19,7 +19,7 @@ use crate::pairwise::tiles::{self, Tiling, mean_length};
 use crate::sink::Sink;
 use crate::suffix::{SearchIndex, Text};
 use crate::symbols::{Code, Corpus, Unit};
-use crate::{Index, Job, Measure, Result, Strings, memory, with_codes};
+use crate::{Index, Job, Measure, Part, Result, Strings, memory, message, with_codes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -166,7 +166,7 @@ struct Columns {
     /// The strings cut to the dictionary's size, if any is longer.
     cut: Option<Corpus>,
     /// The name and the length of the shortest string.
-    shortest: Option<(String, usize)>,
+    shortest: Option<(Part, usize)>,
     longest: usize,
     indexes: OnceLock<Vec<SearchIndex>>,
 }
@@ -193,11 +193,12 @@ impl Columns {
         if let Some((name, length)) = &self.shortest
             && (*length == 1 || (*length < 32 && 8 * length <= self.longest.max(rows.longest())))
         {
-            job.warn(format!(
-                "{name} has length {length}. A phrase costs log2 of the reference's length, so a \
-                 very short reference looks close to everything. Remove such strings, or use an \
-                 n-gram measure."
-            ));
+            job.warn(message![
+                name.clone(),
+                format!(" has length {length}. "),
+                "A phrase costs log2 of the reference's length, so a very short reference looks \
+                 close to everything. Remove such strings, or use an n-gram measure."
+            ]);
         }
     }
 
