@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.gaussian_process.kernels import GenericKernelMixin, Hyperparameter, Kernel
 
+from gramian._base.interface import learns
 from gramian._base.measure import Measure, Pickled
 from gramian._base.state import Signature, signature
 from gramian._base.wrapper import check_measure, checked_copy
@@ -183,7 +184,7 @@ class StringKernel(Pickled, GenericKernelMixin, Kernel):  # type: ignore[misc]
                 f"{what}. Choose one whose is_psd is True, such as Exp(JSDivergence()), or use "
                 f"{features}(Definite(measure))."
             )
-        if measure._learns:
+        if learns(measure):
             raise ValueError(
                 f"{self.measure!r} learns from its columns, so training and prediction would use "
                 f"different covariances. Give what it learns as a parameter (t for Exp, "

@@ -6,11 +6,11 @@ import numpy as np
 
 from gramian import _core
 from gramian._authorship.samples import parts
-from gramian._base.algebra import Product, Sum
 from gramian._base.batch import Values
+from gramian._base.interface import diagonal, fit_index, fitted_index, summands
 from gramian._base.measure import Measure
 from gramian._base.wrapper import checked_copy
-from gramian._measures.delta import Delta
+from gramian._measures.delta import Delta, core_delta
 from gramian._runtime.outputs import dense_sink
 
 _FEATURE_BLOCKS = 64
@@ -19,16 +19,9 @@ _PASSAGES = 8
 
 def deltas_of(measure: Measure) -> list[tuple[float, Delta]] | None:
     """The terms of a cosine Delta or of a weighted sum of them, or None for any other measure."""
-    if isinstance(measure, Delta):
-        return [(1.0, measure)] if measure.method == "cosine" else None
-    if not isinstance(measure, Sum | Product):
-        return None
-    inner = [deltas_of(part) for part in measure._parts]
-    terms = [term for part in inner for term in part or ()]
-    if None in inner or (isinstance(measure, Product) and len(inner) > 1):
-        return None
-    factor = float(measure._number or 0) if isinstance(measure, Product) else 1.0
-    return [(factor * weight, delta) for weight, delta in terms]
+    terms = summands(measure)
+    deltas = [(w, term) for w, term in terms if isinstance(term, Delta) and term.method == "cosine"]
+    return deltas if len(deltas) == len(terms) else None
 
 
 class FeatureSpace:
@@ -44,7 +37,7 @@ class FeatureSpace:
         tables = []
         for weight, delta in terms:
             # An empty list is no harm while another has features, and an error if none has.
-            word_list, scores = delta._delta().learn(known, job)
+            word_list, scores = core_delta(delta).learn(known, job)
             self._views.append((word_list, np.tanh(scores).mean(axis=0), weight))
             tables.append(scores)
         self._known = self._joined(tables)
@@ -103,18 +96,18 @@ class MeasureSpace:
     def __init__(self, measure: Measure, known: _core.Strings, job: _core.Job) -> None:
         self._measure, self._count = checked_copy(measure), len(known)
         self.is_psd = measure.is_psd
-        self._measure._keep(known, self._measure._index(known, job))
+        fit_index(self._measure, known, job)
         self._lengths = self._lengths_of(known, job)
 
     def _lengths_of(self, texts: _core.Strings, job: _core.Job) -> Values:
         if not self.is_psd:
             return np.ones(len(texts))
-        own = self._measure._diag(texts, job)
+        own = diagonal(self._measure, texts, job)
         return np.sqrt(np.where(own > 0, own, 1))
 
     def _values(self, texts: _core.Strings | None, lengths: Values, job: _core.Job) -> Values:
         values = np.empty((len(lengths), self._count))
-        self._measure._fitted_index(job).fill(texts, dense_sink(values, job), job)
+        fitted_index(self._measure, job).fill(texts, dense_sink(values, job), job)
         return values / np.outer(lengths, self._lengths) if self._measure.is_kernel else -values
 
     def own_rows(self, job: _core.Job) -> Values:

@@ -13,15 +13,16 @@ from scipy.spatial.distance import pdist, squareform
 from gramian import _core
 from gramian._authorship.samples import parts
 from gramian._base.batch import Values
+from gramian._base.interface import index_of
 from gramian._base.measure import Measure
 from gramian._base.wrapper import check_measure, checked_copy
-from gramian._measures.delta import Delta
+from gramian._measures.delta import Delta, core_delta
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters, counting
 from gramian._runtime.naming import public
 from gramian._runtime.outputs import dense_sink
-from gramian._runtime.types import ProgressOption, Strings
+from gramian._runtime.types import ProgressOption, Seed, Strings
 
 _MOST_TEXTS = 5000
 _PASSAGES = 16
@@ -74,7 +75,7 @@ def consensus_tree(
     linkage: Literal["ward", "average", "complete", "single"] = "ward",
     rounds: int = 100,
     min_support: float = 0.5,
-    random_state: int = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: ProgressOption = "auto",
 ) -> ConsensusTree:
@@ -118,7 +119,7 @@ def consensus_tree(
         raise ValueError(
             f"min_support={min_support!r} must be from 0.5 to 1: groups with less may overlap."
         )
-    draw = np.random.default_rng(checks.integer("random_state", random_state, 0))
+    draw = np.random.default_rng(checks.seed(random_state, 64))
     measure = Delta(2000) if measure is None else checked_copy(check_measure("measure", measure))
     texts = as_strings(X, "X")
     count = len(texts)
@@ -154,7 +155,7 @@ def consensus_tree(
 def _by_features(
     delta: Delta, texts: _core.Strings, draw: np.random.Generator, job: _core.Job
 ) -> Callable[[], Values]:
-    _, scores = delta._delta().learn(texts, job)
+    _, scores = core_delta(delta).learn(texts, job)
     if not scores.any():
         raise ValueError(
             f"The texts are all alike under {delta!r}. Lower n or culling, or change the unit."
@@ -188,7 +189,7 @@ def _by_passages(
     def resampled() -> Values:
         values: Values = np.empty((len(texts), len(texts)))
         halves = _core.Strings(tuple(map(halved, passages)), "X")
-        measure._index(halves, job).fill(None, dense_sink(values, job), job)
+        index_of(measure, halves, job).fill(None, dense_sink(values, job), job)
         values = (values + values.T) / 2
         if measure.is_kernel:
             own = values.diagonal()

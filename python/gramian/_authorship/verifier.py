@@ -25,7 +25,7 @@ from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters
 from gramian._runtime.naming import public
-from gramian._runtime.types import ProgressOption, String, Strings
+from gramian._runtime.types import ProgressOption, Seed, String, Strings
 
 MOST_WORKS = 5000
 _MOST_ROUNDS = 100_000
@@ -122,7 +122,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
     _: KW_ONLY
     rounds: int = 100
     false_alarms: float = 0.05
-    random_state: int = 0
+    random_state: Seed = 0
     n_jobs: int | None = None
     progress: ProgressOption = "auto"
 
@@ -234,7 +234,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         closeness, standing, stability = np.zeros((3, *shape))
         with self._running() as job:
             _core.Strings(tuple(texts), "X")
-            space = self._space(job)
+            space, seed = self._space(job), checks.seed(self.random_state, 64)
             usable = np.flatnonzero([not _is_blank(text) for text in texts])
             for span in spans(len(usable), _TEXTS_AT_ONCE):
                 found, lengths = self._evidence(space, [texts[i] for i in usable[span]], job)
@@ -244,7 +244,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
                 standing[rows] = self._calibration.standing(scores, lengths)
                 closeness[rows] = self._calibration.closeness(standing[rows], lengths)
                 estimates = self._calibration.standing(estimates, lengths * space.part_length)
-                stability[rows] = _wins(estimates, self.rounds, self.random_state)
+                stability[rows] = _wins(estimates, self.rounds, seed)
         return closeness * stability, standing, stability
 
     def _pieces(self, text: Any) -> list[Any]:
@@ -290,7 +290,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
 
     def _running(self) -> Running:
         check_job_parameters(self.n_jobs, self.progress)
-        checks.integer("random_state", self.random_state, 0)
+        checks.seed(self.random_state)
         if checks.integer("rounds", self.rounds, 1) > _MOST_ROUNDS:
             raise ValueError(f"rounds={self.rounds} must be at most {_MOST_ROUNDS:,}.")
         if not 0 <= checks.number("false_alarms", self.false_alarms) < 1:

@@ -12,7 +12,6 @@ from gramian._base.batch import Batch, Values
 from gramian._base.cellwise import CellMap, Cellwise, Order
 from gramian._base.formula import Formula, Place
 from gramian._base.measure import OPERATORS, Measure
-from gramian._base.state import Fitted, signature
 from gramian._base.wrapper import Wrapper, checked_copy, formula_of
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_items
@@ -132,10 +131,7 @@ class _Combination(Wrapper):
     def _explained(self, part: Any, s: String, Y: Strings, weights: ArrayLike | None) -> Shares:
         if not hasattr(part, "explain"):
             raise TypeError(f"{part!r} is not a sum over n-grams, so it cannot be explained.")
-        part = checked_copy(part)
-        if self.__sklearn_is_fitted__():
-            part._last_fit = Fitted(self.strings_, signature(part))
-        shares: Shares = part.explain(s, Y, weights)
+        shares: Shares = self._fitted_alike(checked_copy(part)).explain(s, Y, weights)
         return shares
 
 

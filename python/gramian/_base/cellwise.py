@@ -12,6 +12,7 @@ from gramian._base.arithmetic import finite, in_strips, spans
 from gramian._base.batch import Batch, Positions, Values
 from gramian._base.formula import Formula, Place
 from gramian._runtime.outputs import Query, Selected
+from gramian._runtime.selection import best_k, costs
 from gramian._runtime.types import Floats, String
 
 # Changes values in place. The other two arguments index a vector over the rows and a vector over
@@ -152,10 +153,14 @@ class _Search:
         """An index past the last column marks a cell to ignore, as the diagonal's are made to."""
         if self.query.skip_diagonal:
             indices[indices == rows[:, None]] = len(self.columns)
-        costs = np.where(indices < len(self.columns), self._costs(values), np.inf)
-        best = np.lexsort((indices, costs))[:, :k]
-        self.values[rows] = np.take_along_axis(values, best, axis=1)
-        self.indices[rows] = np.take_along_axis(indices, best, axis=1)
+        self.values[rows], self.indices[rows] = best_k(
+            values,
+            indices,
+            k,
+            largest=self.formula.is_kernel,
+            float32=self.query.float32,
+            ignored=indices == len(self.columns),
+        )
 
     def within(self) -> Selected | None:
         limit = self._costs(np.array([self.query.threshold]))[0]
@@ -209,7 +214,4 @@ class _Search:
             return self._costs(self.order.bound(inner))
 
     def _costs(self, values: Values) -> Floats:
-        """Values as the result would hold them, signed so that lower is better."""
-        with np.errstate(over="ignore", under="ignore"):
-            held = values.astype(np.float32) if self.query.float32 else values
-        return -held if self.formula.is_kernel else held
+        return costs(values, self.formula.is_kernel, self.query.float32)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gramian import _core
 from gramian._runtime.outputs import Query, Selected
+from gramian._runtime.selection import best_k
 
 # With fewer rows or columns, indexing some columns again would cost more than it saves.
 WORTH_LOOKING = 1000
@@ -48,9 +49,9 @@ class Copies:
             return values, indices, offsets
 
         values, indices = values.reshape(-1, k)[self._groups], indices.reshape(-1, k)[self._groups]
-        others = indices != np.arange(len(indices))[:, None]
-        others[others.all(axis=1), -1] = False
-        return values[others], indices[others], np.arange(len(indices) + 1) * query.k
+        own = indices == np.arange(len(indices))[:, None]
+        best = best_k(values, indices, query.k, largest=largest, float32=query.float32, ignored=own)
+        return best[0].ravel(), best[1].ravel(), np.arange(len(indices) + 1) * query.k
 
 
 def _earlier_copies(groups: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -16,6 +16,7 @@ from gramian import _core
 from gramian._base.state import Fitted, Once, Settings, signature
 from gramian._base.state import Index as Index
 from gramian._runtime import checks
+from gramian._runtime.errors import Part, warn
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters
 from gramian._runtime.naming import public
@@ -253,9 +254,9 @@ class Measure(StringTransformer, ABC):
         self._fitted_index(job).fill(rows, sink, job)
         return sink.take(job)
 
-    def _selection_warning(self) -> str | None:
+    def _selection_warning(self) -> tuple[Part, ...]:
         """Why `nearest` and `within` would mislead with these parameters, if they would."""
-        return None
+        return ()
 
     # The state between calls.
 
@@ -343,7 +344,7 @@ class Measure(StringTransformer, ABC):
             warned = self._fitted().warned
             if not warned.value and (warning := self._selection_warning()):
                 warned.value = True
-                job.warn(warning)
+                warn(*warning)
             query = Query(k, threshold, X is None, self._dtype().itemsize == 4)
             values, indices, offsets = self._selected(rows, query, job)
         return values.astype(self._dtype(), copy=False), indices, offsets

@@ -14,8 +14,9 @@ from gramian._base.arithmetic import rounded
 from gramian._base.batch import Batch, Values
 from gramian._base.formula import Formula, Leaf, Place
 from gramian._base.measure import Measure
-from gramian._base.state import Fitted, Index
+from gramian._base.state import Fitted, Index, signature
 from gramian._runtime import checks
+from gramian._runtime.errors import Part
 from gramian._runtime.job import Running, check_job_parameters, thread_count
 from gramian._runtime.outputs import Query, Selected
 from gramian._runtime.types import ProgressOption, String
@@ -60,8 +61,8 @@ class Wrapper(Measure):
     def _learns(self) -> bool:
         return any(part._learns for part in self._parts)
 
-    def _selection_warning(self) -> str | None:
-        return next(filter(None, (part._selection_warning() for part in self._parts)), None)
+    def _selection_warning(self) -> tuple[Part, ...]:
+        return next(filter(None, (part._selection_warning() for part in self._parts)), ())
 
     def _check(self) -> None:
         self._private_copy()
@@ -69,6 +70,12 @@ class Wrapper(Measure):
     def _private_copy(self) -> "Wrapper":
         """Formulas are made of this copy, so that the caller's parts are never touched."""
         return cast(Wrapper, self._settings().definition.get(lambda: checked_copy(self)))
+
+    def _fitted_alike(self, measure: Measure) -> Any:
+        """`measure`, fitted on the same strings if this is fitted."""
+        if self._last_fit is not None:
+            measure._last_fit = Fitted(self.strings_, signature(measure))
+        return measure
 
     def _index(self, columns: _core.Strings, job: _core.Job) -> Index:
         return self._index_of(Batch(columns), job)
@@ -154,6 +161,9 @@ def check_measure(name: str, value: Any) -> Measure:
 def checked_copy(measure: Measure) -> Measure:
     """An unfitted copy, its parameters checked. Unlike `clone`, it shares functions with state."""
     parameters = measure.get_params(deep=False)
+    if "random_state" in parameters:
+        # Drawn once, so that every block and every worker gets the same.
+        parameters["random_state"] = checks.seed(parameters["random_state"], 64)
     copy = type(measure)(**{name: _copied(value) for name, value in parameters.items()})
     for name in filter(vars(measure).__contains__, measure._from_targets):
         setattr(copy, name, _copied(getattr(measure, name)))

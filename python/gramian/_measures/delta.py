@@ -124,3 +124,8 @@ class Delta(CoreMeasure):
 
     def _build(self) -> _core.Measure:
         return self._delta().measure()
+
+
+def core_delta(measure: Delta) -> _core.Delta:
+    """The core's Delta, for those that resample its features."""
+    return measure._delta()

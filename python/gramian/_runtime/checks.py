@@ -19,6 +19,23 @@ def integer(name: str, value: Any, least: int) -> int:
     return int(value)
 
 
+def seed(random_state: Any, bits: int = 32) -> int:
+    """The one reading of `random_state`: an int itself, or else a draw from what was given."""
+    if random_state is None:
+        # As in scikit-learn, `np.random.seed` then decides.
+        return int(np.random.randint(2**31))  # noqa: NPY002
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if isinstance(random_state, bool) or not isinstance(random_state, Integral):
+        raise InputTypeError(
+            Setting("random_state", random_state),
+            " must be an int of at least 0, None, or NumPy's RandomState or Generator.",
+        )
+    return integer("random_state", random_state, 0) % (1 << bits)
+
+
 def neighbours(k: int, columns: int, others: bool) -> None:
     if k > columns - others:
         raise InputError(

@@ -149,7 +149,7 @@ class Running:
             self._bar.close()
         if error is None:
             for message in messages:
-                warn(message)
+                warn(*message.args)
 
     def _show(self, phase: str, done: int, total: int) -> None:
         if self._bar is None:

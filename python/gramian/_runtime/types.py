@@ -14,3 +14,4 @@ Unit: TypeAlias = Literal["char", "byte", "word", "dna", "dna-canonical", "prote
 ProgressOption: TypeAlias = bool | Literal["auto"]
 
 UNITS = ("char", "byte", "word", "dna", "dna-canonical", "protein")
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None

@@ -15,7 +15,6 @@ from gramian._base.arithmetic import finite, spans
 from gramian._base.batch import Batch, Values
 from gramian._base.formula import Formula, Place
 from gramian._base.measure import Measure
-from gramian._base.state import Fitted, signature
 from gramian._base.wrapper import Wrapper, check_measure, checked_copy, formula_of
 from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items
@@ -112,10 +111,8 @@ class Aligned(Wrapper):
     def explain(self, s: String, Y: Strings, weights: ArrayLike | None = None) -> Shares:
         """List n-grams with their share of ``sum(weights[j] * k(s, Y[j]))``, largest first."""
         self._check()
-        total = self._sum()
-        if self.__sklearn_is_fitted__():
-            total._last_fit = Fitted(self.strings_, signature(total))
-        return total.explain(s, Y, weights)
+        shares: Shares = self._fitted_alike(self._sum()).explain(s, Y, weights)
+        return shares
 
     def _check_parts(self) -> None:
         if not isinstance(self.measures, list | tuple):
@@ -174,12 +171,12 @@ class Aligned(Wrapper):
             targets = _as_columns(y, len(items))
             parts = [
                 formula_of(part, Place(str(position), strings), job)
-                for position, part in enumerate(self._private_copy()._parts)
+                for position, part in enumerate(map(checked_copy, self.measures))
             ]
             with finite():
                 weights = _best_weights(*_centred_products(parts, strings, targets, job))
             if not weights.any():
-                job.warn("None of measures agrees with y at all, so they weigh the same.")
+                warn("None of measures agrees with y at all, so they weigh the same.")
                 weights += 1
         return np.asarray(weights / weights.sum())
 

@@ -70,8 +70,8 @@ class Distance(Wrapper):
     def _is_negative_type(self) -> bool:
         return self.measure.is_psd
 
-    def _selection_warning(self) -> None:
-        return None
+    def _selection_warning(self) -> tuple[()]:
+        return ()
 
     def _check_parts(self) -> None:
         if not check_measure("measure", self.measure).is_kernel:

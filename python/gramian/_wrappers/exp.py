@@ -10,6 +10,7 @@ from gramian._base.arithmetic import spans
 from gramian._base.batch import Batch
 from gramian._base.cellwise import CellMap, Cellwise, Order
 from gramian._base.formula import FEW_STRINGS, Formula, Place, symmetrised
+from gramian._base.interface import is_negative_type
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of, sampling
 from gramian._runtime import checks
@@ -78,7 +79,7 @@ class Exp(Wrapper):
 
     @property
     def is_psd(self) -> bool:
-        return self.measure.is_psd if self.measure.is_kernel else self.measure._is_negative_type
+        return self.measure.is_psd if self.measure.is_kernel else is_negative_type(self.measure)
 
     @property
     def t_(self) -> float:

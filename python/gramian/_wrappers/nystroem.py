@@ -4,12 +4,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from gramian import _core
 from gramian._base.arithmetic import positive_eigenpairs, product, spans
 from gramian._base.batch import Batch
+from gramian._base.interface import fit_index, fitted_index, running
 from gramian._base.measure import Measure, StringTransformer
 from gramian._base.wrapper import (
     check_measure,
@@ -24,7 +24,7 @@ from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, counting
 from gramian._runtime.naming import public
 from gramian._runtime.outputs import check_out, try_to_allocate
-from gramian._runtime.types import Floats, Strings
+from gramian._runtime.types import Floats, Seed, Strings
 
 # Larger batches are no faster.
 _MOST_CELLS = 1 << 22
@@ -49,7 +49,7 @@ class Nystroem(StringTransformer):
         features, and its `n_jobs` and `progress` apply.
     n_components : int, default=1000
         The number of landmarks and of features; at most the number of fitted strings.
-    random_state : int, RandomState or None, default=None
+    random_state : int, RandomState, Generator or None, default=None
         Decides which strings become landmarks.
 
     Attributes
@@ -76,7 +76,7 @@ class Nystroem(StringTransformer):
         self,
         measure: Measure,
         n_components: int = 1000,
-        random_state: int | np.random.RandomState | None = None,
+        random_state: Seed = None,
     ) -> None:
         self.measure = measure
         self.n_components = n_components
@@ -87,12 +87,11 @@ class Nystroem(StringTransformer):
         measure = self._checked_measure()
         strings = Batch(as_strings(X, "X"))
         count = self._landmark_count(len(strings))
-        chosen = np.sort(check_random_state(self.random_state).permutation(len(strings))[:count])
+        draw = np.random.RandomState(checks.seed(self.random_state))
+        chosen = np.sort(draw.permutation(len(strings))[:count])
         landmarks, matrix = strings.pick(chosen), np.empty((count, count))
-        with measure._running() as job, sampling(measure, strings.strings, job):
-            index = measure._index(landmarks, job)
-            index.fill(None, _core.Sink.dense(matrix), job)
-            measure._keep(landmarks, index)
+        with running(measure) as job, sampling(measure, strings.strings, job):
+            fit_index(measure, landmarks, job).fill(None, _core.Sink.dense(matrix), job)
         values, vectors = positive_eigenpairs(matrix)
         self.normalization_ = product(vectors / np.sqrt(values), vectors.T)
         self.component_indices_: NDArray[np.int64] = chosen
@@ -109,9 +108,8 @@ class Nystroem(StringTransformer):
         strings = as_strings(X, "X")
         shape = (len(strings), self._n_features_out)
         features = self._allocate(shape) if out is None else check_out(out, shape)
-        self.measure_._check()
         with Running(*job_parameters(self.measure)) as job:
-            index = self.measure_._fitted_index(job)
+            index = fitted_index(self.measure_, job)
             cells = min(job.working_memory // 32, _MOST_CELLS)
             bands = spans(len(strings), max(cells // shape[1], 16))
             with counting("features", len(bands)) as advance:

@@ -15,6 +15,7 @@ from gramian import _core
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Batch
 from gramian._base.formula import BothWays, Place
+from gramian._base.interface import warn_of_selection
 from gramian._base.measure import Measure
 from gramian._base.wrapper import (
     check_measure,
@@ -55,8 +56,7 @@ class Plan:
         with Running(n_jobs, progress) as job:
             if k is not None:
                 checks.neighbours(k, len(columns), others=Y is None)
-                if warning := measure._selection_warning():
-                    job.warn(warning)
+                warn_of_selection(measure)
             formula = formula_of(measure, Place("", columns), job)
             work = _tasks.Work(formula.detached(job), n_jobs, self.dtype)
 

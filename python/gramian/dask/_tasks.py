@@ -15,6 +15,7 @@ from gramian._base.batch import Batch, Positions, Values
 from gramian._base.formula import Formula
 from gramian._runtime.job import Running
 from gramian._runtime.outputs import Query, Selected, try_to_allocate
+from gramian._runtime.selection import best_k
 from gramian._runtime.types import Floats
 from gramian._wrappers.centered import LessColumnMeans, means
 
@@ -127,8 +128,7 @@ def best_both_ways(work: Work, rows: Block, columns: Block, k: int) -> list[Neig
 
 def merged(parts: list[Neighbours], k: int, largest: bool) -> Neighbours:
     values, indices = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
-    order = np.lexsort((indices, -values if largest else values))[:, :k]
-    return np.take_along_axis(values, order, axis=1), np.take_along_axis(indices, order, axis=1)
+    return best_k(values, indices, k, largest=largest)
 
 
 def sums(work: Work, centring: str, fitted: Block, columns: Block, own: Positions) -> Values:

@@ -51,14 +51,6 @@ def optional_length(name: str, value: Any, least: int = 1) -> int | None:
     return None if value is None else min(checks.integer(name, value, least), _BEYOND_ANY_INPUT)
 
 
-def seed(random_state: Any) -> int:
-    """Only an int will do: a value must come out the same in every call and on every thread."""
-    checked = checks.integer("random_state", random_state, 0)
-    if checked >= 2**64:
-        raise ValueError(f"random_state={random_state!r} must be below 2**64.")
-    return checked
-
-
 def shares(weights: ArrayLike | None, count: int) -> list[float]:
     """Positive weights, scaled to sum to 1."""
     if count == 0:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gramian import _core
-from gramian._measures.compression.base import optional_length, seed, shares
+from gramian._measures.compression.base import optional_length, shares
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.job import Running
 from gramian._runtime.naming import public
-from gramian._runtime.types import String, Strings
+from gramian._runtime.types import Seed, String, Strings
 
 S = TypeVar("S", bound=String)
 
@@ -145,7 +145,7 @@ def mixture_sample(
     *,
     order: int | None = 2,
     weights: ArrayLike | None = None,
-    random_state: int = 0,
+    random_state: Seed = 0,
 ) -> Any:
     """Draw a string from the mutual source of `strings` (El-Yaniv, Fine and Tishby, 1997).
 
@@ -178,7 +178,7 @@ def mixture_sample(
     """
     if checks.integer("length", length, 0) > _LONGEST_SAMPLE:
         raise ValueError(f"length={length!r} must be at most {_LONGEST_SAMPLE:,}.")
-    sampler = optional_length("order", order, 0), seed(random_state)
+    sampler = optional_length("order", order, 0), checks.seed(random_state, 64)
     with Running(None, "auto") as job:
         items = as_strings(strings, "strings")
         factors = shares(weights, len(items))

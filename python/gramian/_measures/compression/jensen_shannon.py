@@ -6,11 +6,11 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from gramian import _core
-from gramian._measures.compression.base import CompressionMeasure, optional_length, seed, shares
+from gramian._measures.compression.base import CompressionMeasure, optional_length, shares
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.naming import public
-from gramian._runtime.types import Strings
+from gramian._runtime.types import Seed, Strings
 
 
 @public
@@ -60,7 +60,7 @@ class CompressionJS(CompressionMeasure):
     order: int | None = 2
     form: Literal["entropy", "kl"] = "entropy"
     estimator: Literal["block-sorting", "lempel-ziv"] = "block-sorting"
-    random_state: int = 0
+    random_state: Seed = 0
 
     def among(self, strings: Strings, weights: ArrayLike | None = None) -> float:
         """Return the divergence of any number of strings, in bits per symbol.
@@ -105,7 +105,7 @@ class CompressionJS(CompressionMeasure):
             optional_length("order", self.order, 0),
             checks.choice("form", self.form, ("entropy", "kl")),
             checks.choice("estimator", self.estimator, ("block-sorting", "lempel-ziv")),
-            seed(self.random_state),
+            checks.seed(self.random_state, 64),
             self._unit(),
         )
 

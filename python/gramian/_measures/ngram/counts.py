@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from gramian import _core
 from gramian._measures.ngram.base import NgramSum, Orders
+from gramian._runtime.errors import Part, Setting
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.naming import public
 from gramian._runtime.types import Strings
@@ -60,13 +61,9 @@ class CountKernel(NgramSum):
             lambda: self._ngram().feature_map(_core.Strings(fitted.strings, "Y"), job)
         )
 
-    def _selection_warning(self) -> str | None:
-        if self.normalize:
-            return None
-        return (
-            f"{type(self).__name__} is not normalised, so long strings are the nearest to "
-            f"everything. Pass normalize=True."
-        )
+    def _selection_warning(self) -> tuple[Part, ...]:
+        why = " is not normalised, so long strings are the nearest to everything. Pass "
+        return () if self.normalize else (type(self).__name__, why, Setting("normalize", True), ".")
 
 
 @public
