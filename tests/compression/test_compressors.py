@@ -162,7 +162,7 @@ def test_a_failing_function(function, error, message):
 def test_a_row_must_be_longer_than_its_probe():
     measure = gr.Zipping(probe_length=3).fit(["abcd", "abc"])
     assert measure.transform(["abcd"]).shape == (1, 2)
-    with pytest.raises(ValueError, match=r"X\[1\] has length 3 .*lower probe_length"):
+    with pytest.raises(ValueError, match=r"X\[1\] has length 3 .*probe_length=3.*shorten"):
         measure(["abcd", "abc"])
     with pytest.raises(ValueError, match="s has length 1 "):
         gr.Zipping().pair("a", "abc")

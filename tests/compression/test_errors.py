@@ -121,7 +121,7 @@ def test_a_very_short_reference_gets_a_warning():
         (lambda: gr.BlockSorting(alphabet_size=0)(NEW), ValueError, "alphabet_size=0"),
         (lambda: gr.NCD("zip")(NEW), ValueError, "compressor='zip'.*'deflate'"),
         (lambda: gr.CompressionJS(order=-1)(NEW), ValueError, "order=-1"),
-        (lambda: gr.CompressionJS(random_state=None)(NEW), TypeError, "random_state=None"),
+        (lambda: gr.CompressionJS(random_state=0.5)(NEW), TypeError, "random_state=0.5"),
         (lambda: gr.CompressionJS().among([]), ValueError, "strings is empty"),
         (lambda: gr.CompressionJS().among(NEW, [1, 0, 1]), ValueError, r"weights\[1\] is 0"),
         (lambda: gr.CompressionJS().among(NEW, [1]), ValueError, "has 3 strings"),

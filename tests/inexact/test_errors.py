@@ -41,7 +41,7 @@ BASES = {(a, b): 2 if a == b else -1 for a, b in product("ACGT", repeat=2)}
         (gr.Subsequence(gap_decay=1.5), "at most 1"),
         (gr.Subsequence(n=(1, 9), decay=1e99), "past 1e308.*Lower n, decay"),
         (gr.LocalAlignment(beta=0), "beta=0 must be greater than 0"),
-        (gr.LocalAlignment(beta=1e300), "Lower beta"),
+        (gr.LocalAlignment(beta=1e300), "beta=1e.300 times.*Lower it"),
         (gr.LocalAlignment(gap_open=-11), "is a cost.*Pass 11"),
         (gr.LocalAlignment(unit="dna"), r"scores proteins.*substitution=\(5, -4\)"),
         (gr.LocalAlignment(substitution="pam250"), "must be 'blosum62', "),

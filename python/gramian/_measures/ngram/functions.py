@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gramian import _core
+from gramian._base.interface import diagonal, running
 from gramian._measures.ngram.base import Orders, check_orders
 from gramian._measures.ngram.counts import Spectrum
 from gramian._measures.ngram.divergences import JSDivergence
@@ -72,11 +73,12 @@ def jensen_shannon(
     >>> round(gr.jensen_shannon(["aa", "bb", "cc"], n=1), 4)  # ln 3
     1.0986
     """
-    with JSDivergence(n, decay=decay, unit=unit)._running() as job:
+    divergence = JSDivergence(n, decay=decay, unit=unit)
+    with running(divergence) as job:
         items = as_strings(strings, "strings")
         shares = _shares(weights, len(items))
         # For its warning about short strings and its limit on the decay.
-        JSDivergence(n, decay=decay, unit=unit)._diag(items, job)
+        diagonal(divergence, items, job)
         low, high = check_orders(n)
         orders = range(low, (high or low) + 1)
         return float(sum(decay**n * _at_order(items, n, unit, shares, job) for n in orders))
