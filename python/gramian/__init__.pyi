@@ -11,6 +11,9 @@ from ._base.algebra import Product as Product
 from ._base.algebra import Sum as Sum
 from ._base.measure import Measure as Measure
 from ._core import __version__ as __version__
+from ._estimators.linear import Classifier as Classifier
+from ._estimators.linear import Regressor as Regressor
+from ._estimators.vote import Vote as Vote
 from ._io import Corpus as Corpus
 from ._io import Table as Table
 from ._io import read as read
@@ -18,14 +21,8 @@ from ._io import read_batches as read_batches
 from ._io import read_table as read_table
 from ._learn.answers import Assessment as Assessment
 from ._learn.answers import Predictor as Predictor
-from ._learn.estimators import Classifier as Classifier
-from ._learn.estimators import Regressor as Regressor
 from ._learn.files import Saved as Saved
 from ._learn.files import load as load
-from ._learn.positions import kmer_weights as kmer_weights
-from ._learn.positions import position_scores as position_scores
-from ._learn.positions import substitution_effects as substitution_effects
-from ._learn.vote import Vote as Vote
 from ._measures.compression import NCD as NCD
 from ._measures.compression import BlockSorting as BlockSorting
 from ._measures.compression import CompressionJS as CompressionJS
@@ -68,6 +65,9 @@ from ._runtime.errors import InputWarning as InputWarning
 from ._runtime.errors import MemoryLimitError as MemoryLimitError
 from ._runtime.errors import Notice as Notice
 from ._runtime.labels import near_twins as near_twins
+from ._sequences.positions import kmer_weights as kmer_weights
+from ._sequences.positions import position_scores as position_scores
+from ._sequences.positions import substitution_effects as substitution_effects
 from ._wrappers import Aligned as Aligned
 from ._wrappers import Centered as Centered
 from ._wrappers import Definite as Definite

@@ -11,8 +11,9 @@ from numpy.testing import assert_allclose
 from samples import texts
 
 import gramian as gr
-from gramian._learn import defaults, routes
+from gramian._learn import routes
 from gramian._learn.families import families_of
+from gramian._sequences import presets
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no n-grams")
 RESIDUES = "LAGVSEKTDIRPNFQYHMCW"
@@ -57,7 +58,7 @@ def planted(letters, motif, count, seed):
 )
 def test_what_is_recognised(strings, kind):
     with warnings.catch_warnings(record=True, action="always") as caught:
-        measure = defaults.measure_for(tuple(strings))
+        measure = presets.measure_for(tuple(strings))
     if kind is None:
         assert (caught, measure.unit) == ([], "char")
     else:
@@ -71,12 +72,12 @@ def test_what_is_recognised(strings, kind):
 def test_real_corpora(data):
     for path in data.glob("*/*.test.fasta.xz"):
         kind = "protein" if path.parent.name == "scop" else "DNA"
-        assert defaults.kind_of(tuple(gr.read(path).texts)) == kind
+        assert presets.kind_of(tuple(gr.read(path).texts)) == kind
     corpus = gr.read(data / "udhr" / "test.tsv.xz")
     for start in range(0, len(corpus), 10):
         words = " ".join(corpus.texts[start : start + 10]).upper().split()
         long = tuple(word for word in words if len(word) >= 8 and word.isascii() and word.isalpha())
-        assert not long or defaults.kind_of(long) is None, corpus.labels[start]
+        assert not long or presets.kind_of(long) is None, corpus.labels[start]
 
 
 @pytest.mark.parametrize("letters", ["ACGT", RESIDUES])
@@ -93,7 +94,7 @@ def test_real_corpora(data):
 def test_the_cheaper_choice_needs_no_matrix(letters, count, length, with_features, reason):
     strings = (drawn(letters, 13, length) * 1000)[:count]
     with pytest.warns(gr.Notice, match=reason):
-        assert families_of(defaults.measure_for(tuple(strings), with_features))
+        assert families_of(presets.measure_for(tuple(strings), with_features))
 
 
 @pytest.mark.parametrize(("letters", "motif"), [("ACGT", "CCAGCAGGGGGC"), (RESIDUES, "WHCGDSGGP")])

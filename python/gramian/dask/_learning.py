@@ -11,8 +11,7 @@ from dask.base import compute, is_dask_collection
 from dask.delayed import delayed
 from sklearn.base import clone
 
-from gramian._learn.defaults import measure_for
-from gramian._learn.estimators import Learner, seed_of
+from gramian._estimators.linear import Learner, seed_of
 from gramian._learn.model import Model
 from gramian._learn.pruning import recalibrated
 from gramian._learn.routes import Options
@@ -20,6 +19,7 @@ from gramian._learn.scorers import Tables
 from gramian._learn.training import trained
 from gramian._runtime import checks
 from gramian._runtime.inputs import as_items
+from gramian._sequences.presets import measure_for
 
 Estimator = TypeVar("Estimator", bound=Learner)
 Examples = list[tuple[Any, Any]]

@@ -1,7 +1,6 @@
 //! Feature spaces, the solver, and the models that come of them.
 
 use gramian_core::linear::{self as core, Coordinate, Evidence};
-use gramian_core::measures::inexact::Substitution;
 use gramian_core::symbols::{Alphabet, Unit};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
@@ -249,53 +248,7 @@ impl WeightTable {
     }
 }
 
-/// The codes of some strings, their offsets and their coefficients.
-type Weighted<'py> = (PyReadonlyArray1<'py, u8>, Vec<usize>, Vec<f64>);
-
-#[pyfunction]
-fn scan_windows<'py>(
-    string: PyReadonlyArray1<'py, u8>,
-    others: Weighted<'py>,
-    n: usize,
-    weights: Vec<f64>,
-    letters: usize,
-    job: &Job,
-) -> PyResult<Vector<'py, f64>> {
-    let (py, string, scan) =
-        (string.py(), string.as_slice()?, core::WindowScan { n, weights: &weights, letters });
-    let others = core::Weighted::new(others.0.as_slice()?, &others.1, &others.2);
-    Ok(job.run(py, |job| scan.run(string, &others?, job))?.into_pyarray(py))
-}
-
-#[pyfunction]
-fn scan_alignments<'py>(
-    string: PyReadonlyArray1<'py, u8>,
-    others: Weighted<'py>,
-    beta: f64,
-    gap_costs: (f64, f64),
-    scores: PyReadonlyArray2<'py, f64>,
-    job: &Job,
-) -> PyResult<Vector<'py, f64>> {
-    let ((gap_open, gap_extend), letters) = (gap_costs, scores.as_array().nrows());
-    let (py, string, scores) = (string.py(), string.as_slice()?, scores.as_slice()?);
-    let scan = core::AlignmentScan { beta, gap_open, gap_extend, scores, letters };
-    let others = core::Weighted::new(others.0.as_slice()?, &others.1, &others.2);
-    Ok(job.run(py, |job| scan.run(string, &others?, job))?.into_pyarray(py))
-}
-
-/// Row after row, with a last one for all that is not a standard residue.
-#[pyfunction]
-fn blosum62() -> Vec<f64> {
-    match Substitution::blosum62() {
-        Substitution::Table { scores, .. } => scores,
-        Substitution::Identity { matched, mismatched } => vec![matched, mismatched],
-    }
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(blosum62, module)?)?;
-    module.add_function(wrap_pyfunction!(scan_alignments, module)?)?;
-    module.add_function(wrap_pyfunction!(scan_windows, module)?)?;
     module.add_class::<Design>()?;
     module.add_class::<Family>()?;
     module.add_class::<Pieces>()?;

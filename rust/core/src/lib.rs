@@ -4,6 +4,7 @@
 //! and hands them to a [`Sink`](sink::Sink). A [`Job`] carries the threads, the memory budget and
 //! the cancellation of one call.
 
+pub mod attribution;
 pub mod features;
 mod gram;
 pub mod linear;

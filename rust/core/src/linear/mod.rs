@@ -3,23 +3,17 @@
 //! A [`Design`] holds the training strings as sparse rows. [`solve`] finds dual coefficients for
 //! any number of [`Problem`]s on it, and a [`Model`] turns those into a table from n-gram to weights.
 
-mod alignment_scan;
 mod design;
 mod file;
 mod model;
 mod pruning;
 mod solver;
 mod vectors;
-mod weighted;
-mod window_scan;
 
 pub use crate::features::space::{Coordinate, Family};
-pub use alignment_scan::AlignmentScan;
 pub use design::{Design, Evidence, Rows};
 pub use model::{Model, Shares};
 pub use solver::{Problem, Solution, solve};
-pub use weighted::Weighted;
-pub use window_scan::WindowScan;
 
 use crate::symbols::{Alphabet, Unit};
 

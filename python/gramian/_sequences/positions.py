@@ -11,16 +11,16 @@ import numpy as np
 from gramian import _core
 from gramian._base.wrapper import nested
 from gramian._learn.answers import Answering
-from gramian._learn.letters import Letters, as_text, reverse_complement
 from gramian._learn.model import Values
 from gramian._learn.scorers import Tables
-from gramian._learn.terms import NotByPosition, Term, WindowTerm, mutants, terms_of
 from gramian._measures.inexact import LocalAlignment
 from gramian._measures.inexact.substitution import scores_and_unit
 from gramian._runtime import checks
 from gramian._runtime.errors import warn
 from gramian._runtime.job import counting
 from gramian._runtime.naming import public
+from gramian._sequences.letters import Letters, as_text, reverse_complement
+from gramian._sequences.terms import NotByPosition, Term, WindowTerm, mutants, terms_of
 
 _MOST_KMERS = 4**12
 _USUAL_KMERS = 4**10

@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from gramian._base.measure import Measure
 from gramian._base.wrapper import check_measure, checked_copy
+from gramian._estimators.linear import StringEstimator, seed_of
 from gramian._learn.answers import Assessment
-from gramian._learn.estimators import StringEstimator, seed_of
 from gramian._learn.folds import group_numbers, outer_folds
 from gramian._learn.scorers import symbol_evidence, symbols_of
 from gramian._learn.targets import label_targets

@@ -12,10 +12,10 @@ from gramian import _core
 from gramian._base.algebra import Product, Sum
 from gramian._base.measure import Measure
 from gramian._base.wrapper import checked_copy
-from gramian._learn.letters import Codes, Letters, as_text, reverse_complement
 from gramian._learn.model import Values
 from gramian._measures.inexact import GappedKmer, LocalAlignment, Mismatch
 from gramian._measures.inexact.substitution import scores_and_unit
+from gramian._sequences.letters import Codes, Letters, as_text, reverse_complement
 from gramian._wrappers import Aligned, Definite
 
 # Of beta times the range of the scores. Beyond it, the sum with one score replaced would be lost in

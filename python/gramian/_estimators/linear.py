@@ -15,7 +15,6 @@ from gramian._base.measure import Measure, Pickled
 from gramian._base.wrapper import check_measure, checked_copy
 from gramian._learn import training
 from gramian._learn.answers import Answering, Assessment, Labelling
-from gramian._learn.defaults import finds_homologues, measure_for
 from gramian._learn.families import families_of
 from gramian._learn.files import Saved, encoded, size_of, write
 from gramian._learn.folds import group_numbers, outer_folds
@@ -31,6 +30,7 @@ from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption, Strings
+from gramian._sequences.presets import finds_homologues, measure_for
 
 Alpha = Literal["auto"] | float | list[float]
 

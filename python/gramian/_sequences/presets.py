@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from gramian._base.measure import Measure
 from gramian._base.wrapper import nested
-from gramian._learn.letters import RESIDUES, as_text
 from gramian._measures.inexact import GappedKmer, GappyPair, LocalAlignment
 from gramian._measures.ngram import Bhattacharyya
 from gramian._runtime.errors import Notice, warn
+from gramian._sequences.letters import RESIDUES, as_text
 from gramian._wrappers import Definite
 
 Kind = Literal["DNA", "RNA", "protein"]

@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, which join the learning with a preset for each kind of string."""

@@ -1,0 +1,1 @@
+"""DNA and proteins: the measures that suit them, and scores by position."""
