@@ -1,10 +1,6 @@
 //! The `gramian._core` extension: converts arguments, releases the GIL, calls the core, maps errors.
 
-<<<<<<< HEAD
-=======
 mod attribution;
-mod authorship;
->>>>>>> 2112ffa (Move the sequences' presets and scans, and the estimators, out of the learning)
 mod compression;
 mod delta;
 mod inexact;
@@ -34,12 +30,8 @@ fn simd_path() -> &'static str {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<job::Job>()?;
-<<<<<<< HEAD
     delta::register(module)?;
-=======
-    authorship::register(module)?;
     attribution::register(module)?;
->>>>>>> 2112ffa (Move the sequences' presets and scans, and the estimators, out of the learning)
     compression::register(module)?;
     inexact::register(module)?;
     linear::register(module)?;
