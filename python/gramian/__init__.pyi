@@ -2,9 +2,6 @@
 
 from ._authorship.rolling import Rolling as Rolling
 from ._authorship.rolling import rolling as rolling
-from ._authorship.samples import equal_samples as equal_samples
-from ._authorship.tree import ConsensusTree as ConsensusTree
-from ._authorship.tree import consensus_tree as consensus_tree
 from ._authorship.verifier import Verdict as Verdict
 from ._authorship.verifier import Verifier as Verifier
 from ._base.algebra import Product as Product
@@ -65,9 +62,12 @@ from ._runtime.errors import InputWarning as InputWarning
 from ._runtime.errors import MemoryLimitError as MemoryLimitError
 from ._runtime.errors import Notice as Notice
 from ._runtime.labels import near_twins as near_twins
+from ._runtime.samples import equal_samples as equal_samples
 from ._sequences.positions import kmer_weights as kmer_weights
 from ._sequences.positions import position_scores as position_scores
 from ._sequences.positions import substitution_effects as substitution_effects
+from ._trees.consensus import ConsensusTree as ConsensusTree
+from ._trees.consensus import consensus_tree as consensus_tree
 from ._wrappers import Aligned as Aligned
 from ._wrappers import Centered as Centered
 from ._wrappers import Definite as Definite

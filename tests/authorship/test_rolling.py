@@ -49,7 +49,7 @@ def test_the_path_is_the_best_of_all():
     for seed in range(5):
         votes = np.random.default_rng(seed).normal(size=(7, 3))
         best = max(map(worth, product(range(3), repeat=7)))
-        assert worth(rolling._best_path(votes, 1)) == pytest.approx(best)
+        assert worth(rolling._viterbi(votes, 1)) == pytest.approx(best)
 
 
 def test_a_classifier_and_a_verifier_along_three_hands():

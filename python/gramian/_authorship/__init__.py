@@ -1,1 +1,1 @@
-"""Authorship: verification, attribution along a text, equal samples and consensus trees."""
+"""Authorship: verification, and attribution along a text."""

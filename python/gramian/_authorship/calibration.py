@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from gramian import _core
 from gramian._authorship.ridge import Ridge
-from gramian._authorship.samples import spread
 from gramian._authorship.spaces import FeatureSpace, MeasureSpace
 from gramian._base.batch import Positions, Values
+from gramian._runtime.samples import spread
 
 _SHORTER_BY = 3
 _SHORTEST = 500
 _CROPS_A_LENGTH = 300
 # The spread that all candidates have in common counts as much as this many rivals' works.
-_POOLED = 5
+_PRIOR_WORKS = 5
 _LEAST_SPREAD = 0.01
 # Without one of two candidates nothing is left to learn from, so no stranger can be tried. These
 # two let a text pass whose cosine with a candidate's direction is above 0.3.
@@ -24,7 +24,7 @@ _SPREAD_OF_TWO = 0.1
 _BAR_OF_TWO = 3.0
 _LOWEST_BAR = 2.0
 # The standing that gives a closeness of one half.
-_MIDDLING = 3.0
+_HALF_SCORE_STANDING = 3.0
 
 
 class Calibration(NamedTuple):
@@ -50,7 +50,7 @@ class Calibration(NamedTuple):
         """From 0 to 1, and `threshold` at the bar of each length."""
         bars = _positive(self.bars)
         scaled = _positive(standing) * (bars[-1] / self._at(lengths, bars))[:, None]
-        closeness: Values = scaled / (scaled + _MIDDLING)
+        closeness: Values = scaled / (scaled + _HALF_SCORE_STANDING)
         return closeness
 
     def bar(self, length: int) -> float:
@@ -106,7 +106,7 @@ def _trial(
     else:
         mean = scores.mean(axis=0, where=is_rival)
         variance, rivals = scores.var(axis=0, where=is_rival), len(authors) - counts
-        variance = (rivals * variance + _POOLED * variance.mean()) / (rivals + _POOLED)
+        variance = (rivals * variance + _PRIOR_WORKS * variance.mean()) / (rivals + _PRIOR_WORKS)
         deviation = np.maximum(np.sqrt(variance), _LEAST_SPREAD * ridge.reach)
         absent = (ridge.held_out(rows, sources, authors) - mean) / deviation
         strangers = absent.max(axis=1, where=is_rival, initial=-np.inf)

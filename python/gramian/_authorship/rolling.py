@@ -18,9 +18,9 @@ from gramian._runtime.types import String
 _STEPS_A_WINDOW = 5
 _SYMBOLS_AT_ONCE = 1 << 24
 # The most that one window can say against a label, in units of the windows' own noise.
-_LOUDEST = 4.0
+_MAX_WINDOW_PENALTY = 4.0
 # A verifier's windows are nobody's where no standing reaches this share of its bar.
-_NOBODY = 0.6
+_ABSTAIN_SHARE = 0.6
 _MOST_NOISE = 3.0
 _PLACES_TRIED = 400
 
@@ -108,17 +108,17 @@ def rolling(
     size = min(size, len(text))
     starts = np.append(np.arange(0, len(text) - size, step), len(text) - size)
     batches = spans(len(starts), _SYMBOLS_AT_ONCE // size)
-    judged = [_judge(model, [text[i : i + size] for i in starts[some]]) for some in batches]
+    judged = [_window_scores(model, [text[i : i + size] for i in starts[some]]) for some in batches]
     scores, evidence = (np.vstack(arrays) for arrays in zip(*judged, strict=True))
     if abstain:
-        nobody = np.full(len(starts), _NOBODY * model._calibration.bar(size))
+        nobody = np.full(len(starts), _ABSTAIN_SHARE * model._calibration.bar(size))
         evidence = np.column_stack([evidence, nobody])
 
     behind = (evidence - evidence.max(axis=1, keepdims=True)) / _noise(evidence, -(-size // step))
-    votes = np.maximum(behind, -_LOUDEST) * step / size
+    votes = np.maximum(behind, -_MAX_WINDOW_PENALTY) * step / size
     # A longer text has more chances of a run of odd windows.
     switch = max(1.0, np.log(len(text) / size) / 2)
-    runs = _without_blips(_best_path(votes, switch), votes, size / step)
+    runs = _without_short_runs(_viterbi(votes, switch), votes, size / step)
     borders = [0]
     for (first, middle, left), (_, last, right) in pairwise(runs):
         near = np.arange(first, last)
@@ -131,8 +131,8 @@ def rolling(
     stretches = list(pairwise([*borders, len(text)]))
     if abstain:
         labels = [verdict.author for verdict in model.verify([text[a:b] for a, b in stretches])]
-        for doubt in model._doubts_of_rivals():
-            warn(doubt)
+        for caution in model._rival_warnings():
+            warn(caution)
         if set(labels) == {None}:
             warn(
                 "No part of the text is closer to a candidate than strangers get. For the closest "
@@ -148,7 +148,7 @@ def rolling(
     return Rolling(starts, size, scores, np.asarray(model.classes_), segments)
 
 
-def _judge(model: Any, windows: list[Any]) -> tuple[Values, Values]:
+def _window_scores(model: Any, windows: list[Any]) -> tuple[Values, Values]:
     """The scores to show, and the evidence for each label: a standing or a log-probability."""
     if isinstance(model, Verifier):
         scores, standing, _ = model._examine(windows)
@@ -172,7 +172,7 @@ def _noise(evidence: Values, lag: int) -> float:
     return float(np.clip(np.median(np.abs(np.diff(moves))), 1e-6, _MOST_NOISE))
 
 
-def _best_path(votes: Values, switch: float) -> Positions:
+def _viterbi(votes: Values, switch: float) -> Positions:
     """Viterbi's algorithm, with one cost for every switch."""
     totals, origins = np.zeros(votes.shape[1]), np.empty(votes.shape, np.int64)
     states = np.arange(votes.shape[1])
@@ -186,7 +186,7 @@ def _best_path(votes: Values, switch: float) -> Positions:
     return path
 
 
-def _without_blips(path: Positions, votes: Values, least: float) -> list[tuple[int, int, int]]:
+def _without_short_runs(path: Positions, votes: Values, least: float) -> list[tuple[int, int, int]]:
     """The runs of `path` as (first, stop, state). Up to `least` windows join a neighbour."""
     while True:
         edges = [0, *(np.flatnonzero(np.diff(path)) + 1).tolist(), len(path)]

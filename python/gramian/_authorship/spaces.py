@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from gramian import _core
-from gramian._authorship.samples import parts
 from gramian._base.batch import Values
 from gramian._base.interface import diagonal, fit_index, fitted_index, summands
 from gramian._base.measure import Measure
 from gramian._base.wrapper import checked_copy
 from gramian._measures.delta import Delta, core_delta
 from gramian._runtime.outputs import dense_sink
+from gramian._runtime.samples import parts
 
 _FEATURE_BLOCKS = 64
 _PASSAGES = 8

@@ -13,7 +13,6 @@ from sklearn.exceptions import NotFittedError
 from gramian import _core
 from gramian._authorship.calibration import Calibration, calibrate
 from gramian._authorship.ridge import Ridge
-from gramian._authorship.samples import parts
 from gramian._authorship.spaces import FeatureSpace, MeasureSpace, deltas_of
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Positions, Values
@@ -25,6 +24,7 @@ from gramian._runtime.errors import warn
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters
 from gramian._runtime.naming import public
+from gramian._runtime.samples import parts
 from gramian._runtime.types import ProgressOption, Seed, String, Strings
 
 MOST_WORKS = 5000
@@ -32,7 +32,7 @@ _MOST_ROUNDS = 100_000
 _ENOUGH_CANDIDATES = 8
 # In characters. A token counts as one word with its blank.
 _ENOUGH_TEXT = 5000
-_TOKEN = 6
+_CHARACTERS_PER_TOKEN = 6
 _TEXTS_AT_ONCE = 256
 
 
@@ -155,8 +155,8 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         self.threshold_ = calibration.threshold
         self._texts, self._duals, self._intercepts = texts, ridge.duals, ridge.intercepts
         self._authors, self._calibration, self._cached_space = authors, calibration, space
-        for doubt in self._doubts_of_rivals():
-            warn(doubt)
+        for caution in self._rival_warnings():
+            warn(caution)
         return self
 
     def decision_function(self, X: Strings) -> Values:
@@ -171,8 +171,8 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         texts = as_items(X, "X")
         verdicts = self.verify(texts)
         _warn_of_short(texts)
-        for doubt in self._doubts_of_rivals():
-            warn(doubt)
+        for caution in self._rival_warnings():
+            warn(caution)
         return np.fromiter((verdict.author for verdict in verdicts), object, len(verdicts))
 
     def verify(self, X: Strings) -> list[Verdict]:
@@ -183,22 +183,22 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         amounts = np.bincount(self._authors, list(map(_size, self._texts)))
         verdicts = []
         for i, best in enumerate(scores.argmax(axis=1)):
-            doubts = self._doubts_of_rivals()
+            cautions = self._rival_warnings()
             closest = labels[best] if scores[i, best] > 0 else None
             if _size(texts[i]) < _ENOUGH_TEXT:
-                doubts.append(f"The text is too short to be sure of: {_shortfall(texts[i])}.")
+                cautions.append(f"The text is too short to be sure of: {_shortfall(texts[i])}.")
             if closest is None and not _is_blank(texts[i]):
-                doubts.append(
+                cautions.append(
                     "The text has too little in common with the known works to be judged."
                 )
             if closest is not None and amounts[best] < _ENOUGH_TEXT:
-                doubts.append(f"There is too little known text by {closest!r} to be sure of.")
+                cautions.append(f"There is too little known text by {closest!r} to be sure of.")
             if texts[i] in self._texts:
-                doubts.append("The text is one of the known works, and is sure to match itself.")
+                cautions.append("The text is one of the known works, and is sure to match itself.")
             score = float(scores[i, best])
             author = closest if score >= self.threshold_ else None
             figures = float(standing[i, best]), float(stability[i, best])
-            verdicts.append(Verdict(author, closest, score, *figures, tuple(doubts)))
+            verdicts.append(Verdict(author, closest, score, *figures, tuple(cautions)))
         return verdicts
 
     def explain(
@@ -268,7 +268,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         assert totals is not None
         return totals / counts[:, None, None], np.array(list(map(len, texts))) / counts
 
-    def _doubts_of_rivals(self) -> list[str]:
+    def _rival_warnings(self) -> list[str]:
         count = len(self.classes_)
         if count >= _ENOUGH_CANDIDATES:
             return []
@@ -386,13 +386,14 @@ def _is_blank(text: Any) -> bool:
 
 
 def _size(text: Any) -> int:
-    return len(text) * (1 if isinstance(text, str | bytes) else _TOKEN)
+    return len(text) * (1 if isinstance(text, str | bytes) else _CHARACTERS_PER_TOKEN)
 
 
 def _shortfall(text: Any) -> str:
     if isinstance(text, str | bytes):
         return f"{len(text):,} characters, where {_ENOUGH_TEXT:,} or more are needed"
-    return f"{len(text):,} tokens, where {_ENOUGH_TEXT // _TOKEN + 1:,} or more are needed"
+    enough = _ENOUGH_TEXT // _CHARACTERS_PER_TOKEN + 1
+    return f"{len(text):,} tokens, where {enough:,} or more are needed"
 
 
 def _warn_of_short(texts: Sequence[Any]) -> None:

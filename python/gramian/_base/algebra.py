@@ -10,7 +10,7 @@ from gramian import _core
 from gramian._base.arithmetic import finite, in_strips
 from gramian._base.batch import Batch, Values
 from gramian._base.cellwise import CellMap, Cellwise, Order
-from gramian._base.formula import Formula, Place
+from gramian._base.formula import Formula, NodePath
 from gramian._base.measure import OPERATORS, Measure
 from gramian._base.wrapper import Wrapper, checked_copy, formula_of
 from gramian._runtime import checks
@@ -118,15 +118,15 @@ class _Combination(Wrapper):
                 f"{self._symbol}. Wrap the divergence in Exp, or the kernel in Distance."
             )
 
-    def _formula(self, place: Place, job: _core.Job) -> Formula:
+    def _formula(self, path: NodePath, job: _core.Job) -> Formula:
         parts = [
-            formula_of(operand, place.below(name), job)
+            formula_of(operand, path.below(name), job)
             for name in self._part_names
             if isinstance(operand := getattr(self, name), Measure)
         ]
         if (number := self._number) is not None:
-            return _WithNumber(place, parts[0], self._operation, number)
-        return _OfTwo(place, parts[0], parts[1], self._operation)
+            return _WithNumber(path, parts[0], self._operation, number)
+        return _OfTwo(path, parts[0], parts[1], self._operation)
 
     def _explained(self, part: Any, s: String, Y: Strings, weights: ArrayLike | None) -> Shares:
         if not hasattr(part, "explain"):
@@ -228,8 +228,8 @@ class Product(_Combination):
 
 
 class _WithNumber(Cellwise):
-    def __init__(self, place: Place, inner: Formula, operation: np.ufunc, number: float) -> None:
-        super().__init__(place, inner, is_kernel=inner.is_kernel, symmetric=inner.symmetric)
+    def __init__(self, path: NodePath, inner: Formula, operation: np.ufunc, number: float) -> None:
+        super().__init__(path, inner, is_kernel=inner.is_kernel, symmetric=inner.symmetric)
         self._operation, self._number = operation, number
 
     def cell_map(self, rows: Batch, columns: Batch, job: _core.Job) -> CellMap:
@@ -240,9 +240,11 @@ class _WithNumber(Cellwise):
 
 
 class _OfTwo(Formula):
-    def __init__(self, place: Place, first: Formula, second: Formula, operation: np.ufunc) -> None:
+    def __init__(
+        self, path: NodePath, first: Formula, second: Formula, operation: np.ufunc
+    ) -> None:
         symmetric = first.symmetric and second.symmetric
-        super().__init__(place, first, second, is_kernel=first.is_kernel, symmetric=symmetric)
+        super().__init__(path, first, second, is_kernel=first.is_kernel, symmetric=symmetric)
         self._first, self._second, self._operation = first, second, operation
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 from gramian import _core
 from gramian._base.arithmetic import finite, in_strips, spans
 from gramian._base.batch import Batch, Positions, Values
-from gramian._base.formula import Formula, Place
+from gramian._base.formula import Formula, NodePath
 from gramian._runtime.outputs import Query, Selected
 from gramian._runtime.selection import best_k, costs
 from gramian._runtime.types import Floats, String
@@ -42,8 +42,8 @@ class Order:
 
 
 class Cellwise(Formula):
-    def __init__(self, place: Place, inner: Formula, *, is_kernel: bool, symmetric: bool) -> None:
-        super().__init__(place, inner, is_kernel=is_kernel, symmetric=symmetric)
+    def __init__(self, path: NodePath, inner: Formula, *, is_kernel: bool, symmetric: bool) -> None:
+        super().__init__(path, inner, is_kernel=is_kernel, symmetric=symmetric)
         self.inner = inner
 
     @abstractmethod

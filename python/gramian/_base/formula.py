@@ -30,18 +30,18 @@ FEW_STRINGS = 1024
 
 
 @dataclass(frozen=True)
-class Place:
+class NodePath:
     """Where a formula stands: its path from the root of the tree, and what it learns from."""
 
     key: str
     fitted: Batch | None
 
-    def below(self, step: str) -> "Place":
-        return Place(f"{self.key}/{step}", self.fitted)
+    def below(self, step: str) -> "NodePath":
+        return NodePath(f"{self.key}/{step}", self.fitted)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker gets the strings of its own blocks only.
-        return Place, (self.key, None)
+        return NodePath, (self.key, None)
 
 
 class Tile(NamedTuple):
@@ -56,8 +56,8 @@ class Tile(NamedTuple):
 class Formula(ABC):
     """Methods that take `rows` and `columns` do half the work if these are the same object."""
 
-    def __init__(self, place: Place, *parts: "Formula", is_kernel: bool, symmetric: bool) -> None:
-        self.place, self.parts = place, parts
+    def __init__(self, path: NodePath, *parts: "Formula", is_kernel: bool, symmetric: bool) -> None:
+        self.path, self.parts = path, parts
         self.is_kernel, self.symmetric = is_kernel, symmetric
 
     @abstractmethod
@@ -81,8 +81,8 @@ class Formula(ABC):
 
     @property
     def fitted(self) -> Batch:
-        assert self.place.fitted is not None
-        return self.place.fitted
+        assert self.path.fitted is not None
+        return self.path.fitted
 
     def walk(self) -> Iterator["Formula"]:
         """Every formula of the tree, each after its parts."""
@@ -130,7 +130,7 @@ class Formula(ABC):
                     yield Tile(down, across, values, half and down != across)
                     advance()
 
-    def pour(self, rows: Batch, columns: Batch, sink: _core.Sink, job: _core.Job) -> None:
+    def write_to(self, rows: Batch, columns: Batch, sink: _core.Sink, job: _core.Job) -> None:
         """Give `sink` every cell once."""
         array = sink.array
         on_disk = array is not None and is_on_disk(array, job)
@@ -148,7 +148,7 @@ class Formula(ABC):
 
     def select(self, rows: Batch, columns: Batch, query: Query, job: _core.Job) -> Selected:
         sink = query.sink((len(rows), len(columns)), self.is_kernel)
-        self.pour(rows, columns, sink, job)
+        self.write_to(rows, columns, sink, job)
         return sink.take(job)
 
     def selects_directly(self, rows: Batch, columns: Batch, job: _core.Job) -> bool:
@@ -159,8 +159,8 @@ class Formula(ABC):
 class Leaf(Formula):
     """A measure that wraps no other."""
 
-    def __init__(self, place: Place, measure: Measure) -> None:
-        super().__init__(place, is_kernel=measure.is_kernel, symmetric=measure.is_symmetric)
+    def __init__(self, path: NodePath, measure: Measure) -> None:
+        super().__init__(path, is_kernel=measure.is_kernel, symmetric=measure.is_symmetric)
         self._measure = measure
         self._learned_state: bytes | None = None
         self._pointwise: _core.Measure | None = None
@@ -184,25 +184,25 @@ class Leaf(Formula):
 
     def _index(self, columns: Batch, job: _core.Job) -> Index:
         def build() -> Index:
-            if self._measure._learns and columns is not self.place.fitted:
+            if self._measure._learns and columns is not self.path.fitted:
                 return self._core_measure(job).index(columns.strings, job)
             return self._measure._index(columns.strings, job)
 
-        return columns.cached(self.place.key, "index", build)
+        return columns.cached(self.path.key, "index", build)
 
     def prepare(self, job: _core.Job) -> None:
         self._index(self.fitted, job).prepare(job)
 
-    def pour(self, rows: Batch, columns: Batch, sink: _core.Sink, job: _core.Job) -> None:
+    def write_to(self, rows: Batch, columns: Batch, sink: _core.Sink, job: _core.Job) -> None:
         self._index(columns, job).fill(None if rows is columns else rows.strings, sink, job)
 
     def fill(self, rows: Batch, columns: Batch, out: Values, job: _core.Job) -> None:
         def compute() -> Values:
-            self.pour(rows, columns, _core.Sink.dense(out), job)
+            self.write_to(rows, columns, _core.Sink.dense(out), job)
             return out
 
-        if rows is columns is self.place.fitted and len(rows) <= FEW_STRINGS:
-            out[:] = rows.cached(self.place.key, "matrix", lambda: compute().copy())
+        if rows is columns is self.path.fitted and len(rows) <= FEW_STRINGS:
+            out[:] = rows.cached(self.path.key, "matrix", lambda: compute().copy())
         else:
             compute()
 
@@ -224,7 +224,7 @@ class BothWays(Formula):
     """d(s, t) + d(t, s)."""
 
     def __init__(self, inner: Formula) -> None:
-        super().__init__(inner.place, inner, is_kernel=inner.is_kernel, symmetric=True)
+        super().__init__(inner.path, inner, is_kernel=inner.is_kernel, symmetric=True)
         self._inner = inner
 
     @property

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from gramian import _core
 from gramian._base.arithmetic import rounded
 from gramian._base.batch import Batch, Values
-from gramian._base.formula import Formula, Leaf, Place
+from gramian._base.formula import Formula, Leaf, NodePath
 from gramian._base.measure import Measure
 from gramian._base.state import Fitted, Index, signature
 from gramian._runtime import checks
@@ -32,7 +32,7 @@ class FormulaIndex:
         return self.formula.fitted if strings is None else Batch(strings)
 
     def fill(self, rows: _core.Strings | None, sink: _core.Sink, job: _core.Job) -> None:
-        self.formula.pour(self.rows(rows), self.formula.fitted, sink, job)
+        self.formula.write_to(self.rows(rows), self.formula.fitted, sink, job)
 
     def prepare(self, job: _core.Job) -> None:
         self.formula.prepare(job)
@@ -49,7 +49,7 @@ class Wrapper(Measure):
         """Raise if the wrapper's own parameters are wrong, or make no sense with these parts."""
 
     @abstractmethod
-    def _formula(self, place: Place, job: _core.Job) -> Formula: ...
+    def _formula(self, path: NodePath, job: _core.Job) -> Formula: ...
 
     @property
     def _parts(self) -> list[Measure]:
@@ -84,7 +84,7 @@ class Wrapper(Measure):
         return self._index_of(Batch(_core.Strings(fitted.strings, "Y"), fitted.notes), job)
 
     def _index_of(self, columns: Batch, job: _core.Job) -> Index:
-        return FormulaIndex(self._private_copy()._formula(Place("", columns), job))
+        return FormulaIndex(self._private_copy()._formula(NodePath("", columns), job))
 
     def _notes(self, index: Index) -> dict[str, Any]:
         return cast(FormulaIndex, index).formula.fitted.notes
@@ -95,7 +95,7 @@ class Wrapper(Measure):
     def _pair_formula(self, job: _core.Job) -> Formula:
         if self._learns:
             return self._fitted_formula(job)
-        return self._private_copy()._formula(Place("", None), job)
+        return self._private_copy()._formula(NodePath("", None), job)
 
     def _pair(self, s: String, t: String, job: _core.Job) -> float:
         return float(self._fitting(np.array(self._pair_formula(job).pair(s, t, job))))
@@ -126,8 +126,8 @@ class Wrapper(Measure):
         return Running(*job_parameters(self))
 
 
-def formula_of(measure: Measure, place: Place, job: _core.Job) -> Formula:
-    return measure._formula(place, job) if isinstance(measure, Wrapper) else Leaf(place, measure)
+def formula_of(measure: Measure, path: NodePath, job: _core.Job) -> Formula:
+    return measure._formula(path, job) if isinstance(measure, Wrapper) else Leaf(path, measure)
 
 
 def nested(measure: Measure) -> Iterator[Measure]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from gramian import _core
 from gramian._base.batch import Batch
-from gramian._base.formula import Place
+from gramian._base.formula import NodePath
 from gramian._base.measure import Measure
 from gramian._base.wrapper import check_measure, checked_copy, formula_of
 
@@ -28,7 +28,7 @@ def cell_scores(
         # Otherwise the longest rows would be everyone's candidates.
         kernel.set_params(normalize=True)
     items = texts.items
-    formula = formula_of(kernel, Place("", Batch(_core.Strings(items[1:], "cells"))), job)
+    formula = formula_of(kernel, NodePath("", Batch(_core.Strings(items[1:], "cells"))), job)
     formula.prepare(job)
 
     @lru_cache(len(items))

@@ -6,8 +6,8 @@ Named = TypeVar("Named")
 
 # Format 1 named these private modules. Each now stands for the package, which has all they had.
 FORMAT_1_MODULES = [
-    f"gramian.{room}._{module}"
-    for room, modules in {
+    f"gramian.{package}._{module}"
+    for package, modules in {
         "_compression": ["compressors", "estimators", "functions", "jensen_shannon"],
         "_ngram": ["counts", "distributions", "divergences", "functions"],
         "_reading": ["corpus"],

@@ -13,7 +13,7 @@ from gramian import _core
 from gramian._base.algebra import Product, Shares, Sum
 from gramian._base.arithmetic import finite, spans
 from gramian._base.batch import Batch, Values
-from gramian._base.formula import Formula, Place
+from gramian._base.formula import Formula, NodePath
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, checked_copy, formula_of
 from gramian._runtime.errors import warn
@@ -150,8 +150,8 @@ class Aligned(Wrapper):
             terms = [*map(Sum, terms[::2], terms[1::2]), *odd]
         return terms[0]
 
-    def _formula(self, place: Place, job: _core.Job) -> Formula:
-        return formula_of(self._sum(), place, job)
+    def _formula(self, path: NodePath, job: _core.Job) -> Formula:
+        return formula_of(self._sum(), path, job)
 
     @contextmanager
     def _weighted_for(self, items: tuple[Any, ...], y: object) -> Iterator[None]:
@@ -170,7 +170,7 @@ class Aligned(Wrapper):
             strings = Batch(_core.Strings(items, "X"))
             targets = _as_columns(y, len(items))
             parts = [
-                formula_of(part, Place(str(position), strings), job)
+                formula_of(part, NodePath(str(position), strings), job)
                 for position, part in enumerate(map(checked_copy, self.measures))
             ]
             with finite():

@@ -9,7 +9,7 @@ from gramian import _core
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Batch, Positions, Values
 from gramian._base.cellwise import CellMap, Cellwise
-from gramian._base.formula import Formula, Place
+from gramian._base.formula import Formula, NodePath
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of
 from gramian._runtime.naming import public
@@ -93,10 +93,10 @@ class Centered(Wrapper):
                 f"KernelCenterer to centre its features, or Centered(Distance(kernel))."
             )
 
-    def _formula(self, place: Place, job: _core.Job) -> Formula:
-        inner = formula_of(self.measure, place.below("measure"), job)
+    def _formula(self, path: NodePath, job: _core.Job) -> Formula:
+        inner = formula_of(self.measure, path.below("measure"), job)
         check_enough_to_centre(inner.fitted)
-        return LessColumnMeans(place, inner, is_kernel=False, symmetric=False)
+        return LessColumnMeans(path, inner, is_kernel=False, symmetric=False)
 
 
 class LessColumnMeans(Cellwise):
@@ -106,9 +106,9 @@ class LessColumnMeans(Cellwise):
 
     def fill(self, rows: Batch, columns: Batch, out: Values, job: _core.Job) -> None:
         self.inner.fill(rows, columns, out, job)
-        if rows is columns is self.place.fitted:
+        if rows is columns is self.path.fitted:
             own = rows.positions
-            rows.noted(self.place.key, lambda: means(column_sums(out, own), own, len(rows)))
+            rows.noted(self.path.key, lambda: means(column_sums(out, own), own, len(rows)))
         self.finish(rows, columns, out, job)
 
     def cell_map(self, rows: Batch, columns: Batch, job: _core.Job) -> CellMap:
@@ -116,11 +116,11 @@ class LessColumnMeans(Cellwise):
         return lambda values, _, across: np.subtract(values, offsets[across], out=values)
 
     def offsets(self, columns: Batch, job: _core.Job) -> Values:
-        return columns.per_string(self.place.key, lambda whole: self._work_out(whole, job))
+        return columns.per_string(self.path.key, lambda whole: self._work_out(whole, job))
 
     def _work_out(self, columns: Batch, job: _core.Job) -> Values:
         own = columns.positions if columns is self.fitted else self.fitted.find(columns)
-        learned: Values | None = self.fitted.notes.get(self.place.key)
+        learned: Values | None = self.fitted.notes.get(self.path.key)
         if learned is not None and (own >= 0).all():
             return learned[own]
         return means(self.sums(self.fitted, columns, own, job), own, len(self.fitted))

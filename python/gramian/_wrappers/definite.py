@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from gramian import _core
 from gramian._base.arithmetic import least_eigenvalue, positive_eigenpairs, product, spans
 from gramian._base.batch import Batch, Values
-from gramian._base.formula import Formula, Place, symmetrised
+from gramian._base.formula import Formula, NodePath, symmetrised
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of
 from gramian._runtime import checks
@@ -91,12 +91,12 @@ class Definite(Wrapper):
         check_measure("measure", self.measure)
         checks.choice("repair", self.repair, ("clip", "shift"))
 
-    def _formula(self, place: Place, job: _core.Job) -> Formula:
-        assert place.fitted is not None
-        if place.key not in place.fitted.notes:
-            _check_room(len(place.fitted))
-        inner = symmetrised(formula_of(self.measure, place.below("measure"), job))
-        return (_Clipped if self.repair == "clip" else _Shifted)(place, inner, job)
+    def _formula(self, path: NodePath, job: _core.Job) -> Formula:
+        assert path.fitted is not None
+        if path.key not in path.fitted.notes:
+            _check_room(len(path.fitted))
+        inner = symmetrised(formula_of(self.measure, path.below("measure"), job))
+        return (_Clipped if self.repair == "clip" else _Shifted)(path, inner, job)
 
 
 def _check_room(count: int) -> None:
@@ -112,10 +112,10 @@ def _check_room(count: int) -> None:
 class _Repaired(Formula):
     """The similarities of a kernel or divergence, before either repair."""
 
-    def __init__(self, place: Place, inner: Formula, job: _core.Job) -> None:
-        super().__init__(place, inner, is_kernel=True, symmetric=True)
+    def __init__(self, path: NodePath, inner: Formula, job: _core.Job) -> None:
+        super().__init__(path, inner, is_kernel=True, symmetric=True)
         self._inner = inner
-        self._learned: dict[str, Any] = self.fitted.noted(place.key, lambda: self._learn(job))
+        self._learned: dict[str, Any] = self.fitted.noted(path.key, lambda: self._learn(job))
 
     @abstractmethod
     def _repair(self, training: Values) -> dict[str, Any]: ...
@@ -208,11 +208,11 @@ class _Clipped(_Repaired):
 
 class _Shifted(_Repaired):
     def _repair(self, training: Values) -> dict[str, Any]:
-        self.fitted.cached(self.place.key, "training", lambda: training)
+        self.fitted.cached(self.path.key, "training", lambda: training)
         return {"shift": -least_eigenvalue(training)}
 
     def _training(self, job: _core.Job) -> Values:
-        return self.fitted.cached(self.place.key, "training", lambda: self._unrepaired(job)[0])
+        return self.fitted.cached(self.path.key, "training", lambda: self._unrepaired(job)[0])
 
     def _means(self, strings: Batch, job: _core.Job) -> tuple[Values, Values]:
         """What each string adds to a similarity as the row, and as the column."""
@@ -225,7 +225,7 @@ class _Shifted(_Repaired):
                 result[band] = self._inner.block(whole.slice(band), self.fitted, job).mean(axis=1)
             return result
 
-        as_rows, own = strings.per_string(self.place.key, work_out), self.fitted.find(strings)
+        as_rows, own = strings.per_string(self.path.key, work_out), self.fitted.find(strings)
         return as_rows, np.where(own >= 0, self._learned["offsets"][own], as_rows)
 
     def fill(self, rows: Batch, columns: Batch, out: Values, job: _core.Job) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from gramian import _core
 from gramian._base.batch import Batch, Values
 from gramian._base.cellwise import CellMap, Cellwise, Order
-from gramian._base.formula import Formula, Place
+from gramian._base.formula import Formula, NodePath
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of
 from gramian._runtime.naming import public
@@ -81,14 +81,14 @@ class Distance(Wrapper):
                 f"negative."
             )
 
-    def _formula(self, place: Place, job: _core.Job) -> Formula:
-        inner = formula_of(self.measure, place.below("measure"), job)
-        return _FeatureDistance(place, inner, self.measure.is_psd)
+    def _formula(self, path: NodePath, job: _core.Job) -> Formula:
+        inner = formula_of(self.measure, path.below("measure"), job)
+        return _FeatureDistance(path, inner, self.measure.is_psd)
 
 
 class _FeatureDistance(Cellwise):
-    def __init__(self, place: Place, inner: Formula, psd: bool) -> None:
-        super().__init__(place, inner, is_kernel=False, symmetric=True)
+    def __init__(self, path: NodePath, inner: Formula, psd: bool) -> None:
+        super().__init__(path, inner, is_kernel=False, symmetric=True)
         self._psd = psd
 
     def prepare(self, job: _core.Job) -> None:
@@ -96,12 +96,12 @@ class _FeatureDistance(Cellwise):
         self.cell_map(self.fitted, self.fitted, job)
 
     def _self_values(self, strings: Batch, job: _core.Job) -> Values:
-        return strings.per_string(self.place.key, lambda whole: self.inner.diag(whole, job))
+        return strings.per_string(self.path.key, lambda whole: self.inner.diag(whole, job))
 
     def cell_map(self, rows: Batch, columns: Batch, job: _core.Job) -> CellMap:
         row_values, column_values = self._self_values(rows, job), self._self_values(columns, job)
         # The kernel and its diagonal may round differently, which the root would magnify.
-        column_twins = columns.cached(self.place.key, "twins", lambda: columns.find(columns))
+        column_twins = columns.cached(self.path.key, "twins", lambda: columns.find(columns))
         row_twins = column_twins if rows is columns else columns.find(rows)
 
         def apply(values: Values, down: Any, across: Any) -> None:

@@ -9,7 +9,7 @@ from gramian import _core
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Batch
 from gramian._base.cellwise import CellMap, Cellwise, Order
-from gramian._base.formula import FEW_STRINGS, Formula, Place, symmetrised
+from gramian._base.formula import FEW_STRINGS, Formula, NodePath, symmetrised
 from gramian._base.interface import is_negative_type
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of, sampling
@@ -102,19 +102,19 @@ class Exp(Wrapper):
                 f"number, or use Exp(Distance(kernel), t='median')."
             )
 
-    def _formula(self, place: Place, job: _core.Job) -> Formula:
-        inner = symmetrised(formula_of(self.measure, place.below("measure"), job))
+    def _formula(self, path: NodePath, job: _core.Job) -> Formula:
+        inner = symmetrised(formula_of(self.measure, path.below("measure"), job))
         if isinstance(self.t, str):
             with sampling(self, inner.fitted.strings, job):
-                t = inner.fitted.noted(place.key, lambda: 1 / _median(inner, job))
+                t = inner.fitted.noted(path.key, lambda: 1 / _median(inner, job))
         else:
             t = float(self.t)
-        return _Exponential(place, inner, t if inner.is_kernel else -t)
+        return _Exponential(path, inner, t if inner.is_kernel else -t)
 
 
 class _Exponential(Cellwise):
-    def __init__(self, place: Place, inner: Formula, rate: float) -> None:
-        super().__init__(place, inner, is_kernel=True, symmetric=True)
+    def __init__(self, path: NodePath, inner: Formula, rate: float) -> None:
+        super().__init__(path, inner, is_kernel=True, symmetric=True)
         self.rate = rate
 
     def cell_map(self, rows: Batch, columns: Batch, job: _core.Job) -> CellMap:

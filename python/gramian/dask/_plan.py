@@ -14,7 +14,7 @@ from dask.system import CPU_COUNT
 from gramian import _core
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Batch
-from gramian._base.formula import BothWays, Place
+from gramian._base.formula import BothWays, NodePath
 from gramian._base.interface import warn_of_selection
 from gramian._base.measure import Measure
 from gramian._base.wrapper import (
@@ -57,7 +57,7 @@ class Plan:
             if k is not None:
                 checks.neighbours(k, len(columns), others=Y is None)
                 warn_of_selection(measure)
-            formula = formula_of(measure, Place("", columns), job)
+            formula = formula_of(measure, NodePath("", columns), job)
             work = _tasks.Work(formula.detached(job), n_jobs, self.dtype)
 
         self._token = uuid4().hex
@@ -83,7 +83,7 @@ class Plan:
         self.rows = self._blocks("rows", rows.strings, self.row_sizes, True) if not shared else []
         turned = {f for top in formula.walk() if isinstance(top, BothWays) for f in top.walk()}
         for centring in (f for f in formula.walk() if isinstance(f, LessColumnMeans)):
-            key = centring.place.key
+            key = centring.path.key
             if self.rows and centring in turned:
                 self.rows = self._with_offsets(key, self.rows, self.row_sizes, columns.find(rows))
             self.columns = self._with_offsets(

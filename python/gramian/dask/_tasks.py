@@ -99,7 +99,7 @@ def matrix(work: Work, rows: Block, columns: Block) -> Floats:
             f"memory. Lower chunks."
         )
     with work.on(rows, columns) as (down, across, job):
-        work.formula.pour(down, across, _core.Sink.dense(out), job)
+        work.formula.write_to(down, across, _core.Sink.dense(out), job)
     return out
 
 
@@ -133,7 +133,7 @@ def merged(parts: list[Neighbours], k: int, largest: bool) -> Neighbours:
 
 def sums(work: Work, centring: str, fitted: Block, columns: Block, own: Positions) -> Values:
     centrings = (f for f in work.formula.walk() if isinstance(f, LessColumnMeans))
-    formula = next(f for f in centrings if f.place.key == centring)
+    formula = next(f for f in centrings if f.path.key == centring)
     with work.on(fitted, columns) as (down, across, job):
         return formula.sums(down, across, own - fitted.first, job)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from gramian._authorship.tree import ConsensusTree
+from gramian._trees.consensus import ConsensusTree
 from gramian.plot import _common
 from gramian.plot._common import GREY, INK
 from gramian.plot._dendrogram import MOST_NAMES, axes_for_leaves, name_leaves

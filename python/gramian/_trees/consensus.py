@@ -11,7 +11,6 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from gramian import _core
-from gramian._authorship.samples import parts
 from gramian._base.batch import Values
 from gramian._base.interface import index_of
 from gramian._base.measure import Measure
@@ -22,6 +21,7 @@ from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters, counting
 from gramian._runtime.naming import public
 from gramian._runtime.outputs import dense_sink
+from gramian._runtime.samples import parts
 from gramian._runtime.types import ProgressOption, Seed, Strings
 
 _MOST_TEXTS = 5000

@@ -1,0 +1,1 @@
+"""Trees of texts, with the support for each group."""
