@@ -155,23 +155,18 @@ def consensus_tree(
 def _by_features(
     delta: Delta, texts: _core.Strings, draw: np.random.Generator, job: _core.Job
 ) -> Callable[[], Values]:
-    _, scores = core_delta(delta).learn(texts, job)
+    core = core_delta(delta)
+    _, scores = core.learn(texts, job)
     if not scores.any():
         raise ValueError(
             f"The texts are all alike under {delta!r}. Lower n or culling, or change the unit."
         )
-    width = scores.shape[1]
-    if delta.method == "eder":
-        scores *= (width + 1 - np.arange(width)) / width
+    count, width = scores.shape
 
     def resampled() -> Values:
-        drawn: Values = scores[:, draw.integers(0, width, (width,))]
-        if delta.method != "cosine":
-            return squareform(pdist(drawn, "cityblock"))
-        drawn /= np.maximum(np.linalg.norm(drawn, axis=1, keepdims=True), 1e-300)
-        # Rounded, so that copies of a text tie.
-        distances: Values = np.maximum(1 - drawn @ drawn.T, 0).round(12)
-        return distances
+        values: Values = np.empty((count, count))
+        core.resampled(scores, draw.integers(0, width, width).tolist(), dense_sink(values, job), job)
+        return values
 
     return resampled
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gramian_core::measures::delta::{self as core, Choice, Method, Reader, Table};
-use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -11,6 +11,7 @@ use pyo3::types::PyList;
 use crate::job::{Job, exception};
 use crate::measure::Measure;
 use crate::ngram::spelled;
+use crate::sink::Sink;
 use crate::strings::Strings;
 
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
@@ -55,6 +56,18 @@ impl Delta {
     ) -> PyResult<(WordList, Matrix<'py>)> {
         let (reader, table) = job.run(py, |job| self.0.read(&strings.inner, job))?;
         Ok((WordList(reader), matrix(py, table)?))
+    }
+
+    fn resampled(
+        &self,
+        py: Python<'_>,
+        z_scores: PyReadonlyArray2<'_, f64>,
+        ranks: Vec<usize>,
+        sink: &Sink,
+        job: &Job,
+    ) -> PyResult<()> {
+        let z_scores = z_scores.as_slice()?;
+        sink.fill(py, job, |sink, job| self.0.resampled(z_scores, &ranks, sink, job))
     }
 
     fn word_list(&self, py: Python<'_>, learned_state: &[u8], job: &Job) -> PyResult<WordList> {

@@ -41,6 +41,26 @@ impl Delta {
         Ok((Arc::new(list.reader(self.choice.unit, job)?), table))
     }
 
+    /// The distances among the rows of `z_scores` on the features of `ranks`, a bootstrap sample.
+    pub fn resampled(
+        &self,
+        z_scores: &[f64],
+        ranks: &[usize],
+        sink: &dyn Sink,
+        job: &Job,
+    ) -> Result<()> {
+        let width = ranks.len();
+        if width == 0 || ranks.iter().any(|&rank| rank >= width) {
+            return Err(Error::Invalid("the sample does not fit its features".into()));
+        }
+        let mut sample = Table::zeroed(z_scores.len() / width, width)?;
+        sample.each_row(job, |at, row| {
+            row.iter_mut().zip(ranks).for_each(|(z, rank)| *z = z_scores[at * width + rank]);
+        })?;
+        self.method.scale(&mut sample, |column| ranks[column], job)?;
+        self.method.fill(None, &sample, sink, job)
+    }
+
     pub fn reader(&self, learned_state: &[u8], job: &Job) -> Result<Arc<Reader>> {
         memory::ensure_room(24 * learned_state.len())?;
         let list: WordList = postcard::from_bytes(learned_state).map_err(|_| {
@@ -68,7 +88,7 @@ impl Measure for Delta {
                 ],
             });
         }
-        self.method.scale(&mut columns, job)?;
+        self.method.scale(&mut columns, |column| column, job)?;
         Ok(Box::new(DeltaIndex { method: self.method, reader, columns }))
     }
 
@@ -92,9 +112,42 @@ impl Index for DeltaIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let mut read = rows.map(|rows| self.reader.z_scores(rows, job)).transpose()?;
         if let Some(table) = &mut read {
-            self.method.scale(table, job)?;
+            self.method.scale(table, |column| column, job)?;
         }
-        let (table, columns) = (read.as_ref().unwrap_or(&self.columns), &self.columns);
+        self.method.fill(read.as_ref(), &self.columns, sink, job)
+    }
+
+    fn learned_state(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
+        Ok(Some(postcard::to_allocvec(&self.reader.list).expect("every length is known")))
+    }
+}
+
+impl Method {
+    /// Turns z-scores into the coordinates that [`between`](Self::between) takes.
+    fn scale(
+        self,
+        table: &mut Table,
+        rank: impl Fn(usize) -> usize + Sync,
+        job: &Job,
+    ) -> Result<()> {
+        let width = table.width as f64;
+        table.each_row(job, |_, row| match self {
+            Self::Burrows => {}
+            Self::Cosine => {
+                let length = summed(row, row, |a, b| a * b).sqrt();
+                row.iter_mut().filter(|_| length > 0.0).for_each(|z| *z /= length);
+            }
+            Self::Eder => {
+                for (column, z) in row.iter_mut().enumerate() {
+                    *z *= (width + 1.0 - rank(column) as f64) / width;
+                }
+            }
+        })
+    }
+
+    /// The distances of scaled tables. Without `rows`, the columns are the rows.
+    fn fill(self, rows: Option<&Table>, columns: &Table, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let table = rows.unwrap_or(columns);
         let tiling = Tiling {
             mirrored: rows.is_none() && !sink.wants_whole_rows(),
             ..Tiling::square(0..table.rows, columns.rows, columns.width / 8, 4, job)
@@ -106,35 +159,12 @@ impl Index for DeltaIndex {
             |(), down, across, values| {
                 for (row, values) in down.zip(values.chunks_mut(across.len())) {
                     for (column, value) in across.clone().zip(values) {
-                        *value = self.method.between(table.row(row), columns.row(column));
+                        *value = self.between(table.row(row), columns.row(column));
                     }
                 }
                 Ok(())
             },
         )
-    }
-
-    fn learned_state(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
-        Ok(Some(postcard::to_allocvec(&self.reader.list).expect("every length is known")))
-    }
-}
-
-impl Method {
-    /// Turns z-scores into the coordinates that [`between`](Self::between) takes.
-    fn scale(self, table: &mut Table, job: &Job) -> Result<()> {
-        let width = table.width as f64;
-        table.each_row(job, |_, row| match self {
-            Self::Burrows => {}
-            Self::Cosine => {
-                let length = summed(row, row, |a, b| a * b).sqrt();
-                row.iter_mut().filter(|_| length > 0.0).for_each(|z| *z /= length);
-            }
-            Self::Eder => {
-                for (rank, z) in row.iter_mut().enumerate() {
-                    *z *= (width + 1.0 - rank as f64) / width;
-                }
-            }
-        })
     }
 
     fn between(self, a: &[f64], b: &[f64]) -> f64 {
