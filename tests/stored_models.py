@@ -35,7 +35,7 @@ MODELS = {
     "presence": gr.Presence(n=1, unit="word"),
     "jensen-shannon": gr.JensenShannon("length", n=2),
     "jensen-tsallis": gr.JensenTsallis(q=0.5, n=2, unit="byte"),
-    "bhattacharyya": gr.Bhattacharyya(0.5, posterior=True, n=2),
+    "bhattacharyya": gr.Bhattacharyya(smoothing=0.5, posterior=True, n=2),
     "heat": gr.Heat(t=2, n=2),
     "fisher": gr.Fisher(n=2),
     "gapped-kmer": gr.GappedKmer(5, 2, 1, normalize=True),

@@ -2,6 +2,7 @@
 
 from ._authorship.rolling import Rolling as Rolling
 from ._authorship.rolling import rolling as rolling
+from ._authorship.verifier import FewRivalsWarning as FewRivalsWarning
 from ._authorship.verifier import Verdict as Verdict
 from ._authorship.verifier import Verifier as Verifier
 from ._base.algebra import Product as Product
@@ -11,6 +12,10 @@ from ._core import __version__ as __version__
 from ._estimators.linear import Classifier as Classifier
 from ._estimators.linear import Regressor as Regressor
 from ._estimators.vote import Vote as Vote
+from ._explore.embedding import Embedding as Embedding
+from ._explore.embedding import embed as embed
+from ._explore.neighbours import Neighbours as Neighbours
+from ._explore.neighbours import nearest as nearest
 from ._io import Corpus as Corpus
 from ._io import Table as Table
 from ._io import read as read
@@ -20,6 +25,7 @@ from ._learn.answers import Assessment as Assessment
 from ._learn.answers import Predictor as Predictor
 from ._learn.files import Saved as Saved
 from ._learn.files import load as load
+from ._measures.catalogue import measures as measures
 from ._measures.compression import NCD as NCD
 from ._measures.compression import BlockSorting as BlockSorting
 from ._measures.compression import CompressionJS as CompressionJS

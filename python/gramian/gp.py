@@ -12,6 +12,7 @@ from gramian._base.measure import Measure, Pickled
 from gramian._base.state import Signature, signature
 from gramian._base.wrapper import check_measure, checked_copy
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.inputs import as_items
 from gramian._runtime.types import Strings
 
@@ -79,7 +80,7 @@ class StringKernel(Pickled, GenericKernelMixin, Kernel):  # type: ignore[misc]
         measure = self._covariance()
         if Y is not None:
             if eval_gradient:
-                raise ValueError("A gradient is of the matrix of X with itself. Leave out Y.")
+                raise InputError("A gradient is of the matrix of X with itself. Leave out Y.")
             return np.asarray(measure(X, Y))
         strings = as_items(X, "X")
         training = self._matrix_of(measure, strings)
@@ -123,7 +124,7 @@ class StringKernel(Pickled, GenericKernelMixin, Kernel):  # type: ignore[misc]
     def theta(self, theta: _Values) -> None:
         names = self._free()
         if len(theta) != len(names):
-            raise ValueError(f"theta has {len(theta)} entries, but {self!r} needs {len(names)}.")
+            raise InputError(f"theta has {len(theta)} entries, but {self!r} needs {len(names)}.")
         if names:
             values = dict(zip(names, np.exp(theta).tolist(), strict=True))
             self.measure = _changed(self.measure, values)
@@ -179,13 +180,13 @@ class StringKernel(Pickled, GenericKernelMixin, Kernel):  # type: ignore[misc]
         features = "a DotProduct kernel on the features of Nystroem"
         if not measure.is_psd:
             what = "not positive semi-definite" if measure.is_kernel else "a divergence"
-            raise ValueError(
+            raise InputError(
                 f"A covariance must be a positive semi-definite kernel, and {self.measure!r} is "
                 f"{what}. Choose one whose is_psd is True, such as Exp(JSDivergence()), or use "
                 f"{features}(Definite(measure))."
             )
         if learns(measure):
-            raise ValueError(
+            raise InputError(
                 f"{self.measure!r} learns from its columns, so training and prediction would use "
                 f"different covariances. Give what it learns as a parameter (t for Exp, "
                 f"alphabet_size for Mismatch), or use {features}(measure)."
@@ -215,8 +216,8 @@ def _checked_bounds(name: str, bounds: Any) -> _Bounds:
     if isinstance(bounds, str) and bounds == "fixed":
         return "fixed"
     if np.shape(bounds) != (2,):
-        raise ValueError(f"{name}={bounds!r} must be (low, high) or 'fixed'.")
+        raise InputError(Setting(name, bounds), " must be (low, high) or 'fixed'.")
     low, high = (checks.positive(f"{name}[{end}]", bounds[end]) for end in (0, 1))
     if high < low:
-        raise ValueError(f"{name}={bounds!r} ends below its start. Pass ({high}, {low}).")
+        raise InputError(Setting(name, bounds), f" ends below its start. Pass ({high}, {low}).")
     return low, high

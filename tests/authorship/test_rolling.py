@@ -54,7 +54,7 @@ def test_the_path_is_the_best_of_all():
 
 def test_a_classifier_and_a_verifier_along_three_hands():
     hands = [write(author, "new", 2500)[:10_000] for author in ("C", "stranger", "F")]
-    found = gr.rolling(gr.Verifier().fit(*library()), "".join(hands), size=2000)
+    found = gr.rolling(gr.Verifier().fit(*library()), "".join(hands), size=2000, abstain=True)
     assert [label for _, _, label in found.segments] == ["C", None, "F"]
     assert_allclose([start for start, _, _ in found.segments], [0, 10_000, 20_000], atol=600)
     found = gr.rolling(gr.Classifier().fit(*library("CEF")), hands[0] + hands[2], size=2000)
@@ -64,11 +64,13 @@ def test_a_classifier_and_a_verifier_along_three_hands():
     ]
 
 
-def test_a_verifier_abstains_unless_told_not_to():
+def test_a_verifier_abstains_if_told_to():
     verifier, text = gr.Verifier().fit(*library()), write("stranger", 0, 2500)
     with pytest.warns(gr.Notice, match="abstain=False"):
-        assert gr.rolling(verifier, text, size=2000).segments == [(0, len(text), None)]
-    assert all(label for _, _, label in gr.rolling(verifier, text, abstain=False).segments)
+        assert gr.rolling(verifier, text, size=2000, abstain=True).segments == [
+            (0, len(text), None)
+        ]
+    assert all(label for _, _, label in gr.rolling(verifier, text).segments)
 
 
 def test_a_steady_model_need_not_be_sure():

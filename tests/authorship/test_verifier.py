@@ -76,7 +76,7 @@ def test_holding_out_is_fitting_again(groups):
     draw = np.random.default_rng(0)
     X, new, authors = draw.normal(2, size=(12, 20)), draw.normal(size=(30, 20)), np.arange(12) // 3
     sources = draw.integers(12, size=30)
-    model = ridge.Ridge(X @ X.T, authors, is_psd=True)
+    model = ridge.AuthorRidge(X @ X.T, authors, is_psd=True)
     twin = linear_model.Ridge(ridge._PENALTY * X.var(axis=0).sum())
     targets = np.eye(4)[authors]
     assert_allclose(new @ X.T @ model.duals + model.intercepts, twin.fit(X, targets).predict(new))
@@ -178,7 +178,6 @@ def test_pickles_name_only_what_is_public():
         (["a b", "c d"], ["A"], "y has 1 entries"),
         (["a b", "c d"], ["A", None], r"y\[1\] is None"),
         (["a b", "c d"], [1, float("nan")], r"y\[1\] is nan"),
-        (["a b", " "], ["A", "B"], r"X\[1\] is empty"),
         (["a b", "a b"], ["A", "B"], "all alike"),
         (["a", "b"], ["A", "B"], "all alike"),
         (["a"] * 5002, ["A", "B"] * 2501, "up to 5,000"),
@@ -187,6 +186,28 @@ def test_pickles_name_only_what_is_public():
 def test_bad_input_is_named(texts, authors, message):
     with pytest.raises(ValueError, match=message):
         gr.Verifier().fit(texts, authors)
+
+
+def test_blank_and_questioned_works_are_left_out():
+    texts, authors = library(works=2)
+    asked = write("C", "new")
+    with pytest.warns(UserWarning, match="Left out 1 known text") as caught:
+        model = gr.Verifier().fit([" ", *texts, asked], ["Y", *authors, "Z"], questioned=[asked])
+    found = [(warning.category, warning.message.row) for warning in caught]
+    assert found == [(gr.InputWarning, 0), (gr.Notice, 17)]
+    assert model.verify([asked]) == gr.Verifier().fit(texts, authors).verify([asked])
+
+
+@pytest.mark.parametrize("measure", [None, gr.JSDivergence(2), gr.ZivMerhav()], ids=repr)
+def test_another_script_has_no_closest_candidate_under_any_measure(measure):
+    (verdict,) = gr.Verifier(measure).fit(*library(works=2)).verify(["人人 生而 自由 " * 999])
+    assert (verdict.closest, verdict.score) == (None, 0)
+
+
+def test_labels_stay_as_they_are():
+    labels = [-1, *range(2**63, 2**63 + 7)]
+    model = gr.Verifier().fit(library(works=2)[0], [x for x in labels for _ in range(2)])
+    assert model.predict([write("C", "new")]).tolist() == [labels[2]]
 
 
 def test_madison_left_out_is_not_hamilton(data):

@@ -8,9 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_svmlight_file
 
 import gramian as gr
-from gramian._cli.catalogue import catalogue
 
-MEASURES = {name: getattr(gr, entry.class_name) for name, entry in catalogue().items()}
+MEASURES = gr.measures()
 LINES = ["homer simpson ", "Lenny  Leonard", "hans moleman", "marge simpson"]
 
 

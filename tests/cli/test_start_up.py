@@ -1,7 +1,6 @@
 """What is known before scikit-learn is imported, and what Ctrl-C does meanwhile."""
 
 import ast
-import inspect
 import os
 import re
 import subprocess
@@ -12,7 +11,6 @@ import click
 import pytest
 
 import gramian as gr
-from gramian._cli.catalogue import catalogue
 from gramian._cli.dispatch import commands
 from gramian._cli.measuring import measure_options
 from gramian._cli.options import Command
@@ -20,25 +18,6 @@ from gramian._cli.options import Command
 
 def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-
-
-def defaults(kind):
-    return {name: p.default for name, p in inspect.signature(kind).parameters.items()}
-
-
-def test_the_catalogue_is_what_the_classes_say():
-    measures = {
-        name: kind
-        for name, kind in inspect.getmembers(gr, inspect.isclass)
-        if issubclass(kind, gr.Measure) and not inspect.isabstract(kind)
-        if inspect.Parameter.empty not in defaults(kind).values()
-    }
-    assert {entry.class_name for entry in catalogue().values()} == measures.keys()
-    for entry in catalogue().values():
-        kind = measures[entry.class_name]
-        assert entry.defaults | {"dtype": None} == defaults(kind) | {"dtype": None}
-        assert entry.is_kernel == kind().is_kernel
-        assert inspect.getdoc(kind).replace("`", "").startswith(entry.summary + "\n")
 
 
 def private_names(source):
@@ -67,8 +46,8 @@ def test_the_commands_use_only_the_public_api():
         assert not list(private_names(path.read_bytes())), path.name
 
 
-def test_help_and_the_list_of_measures_import_nothing_slow():
-    lines = [["--help"], ["measures"], *([n, "--help"] for n in commands.list_commands(None))]
+def test_help_imports_nothing_slow():
+    lines = [["--help"], *([n, "--help"] for n in commands.list_commands(None))]
     result = python(
         "import sys\n"
         "from gramian._cli.dispatch import run\n"

@@ -24,15 +24,15 @@ MEASURES = [
     gr.JensenShannon(),
     gr.JensenShannon("length"),
     gr.JensenShannon("counts"),
-    gr.JensenTsallis(0.0),
-    gr.JensenTsallis(0.9, "length"),
-    gr.JensenTsallis(1.7, "counts"),
+    gr.JensenTsallis(q=0.0),
+    gr.JensenTsallis(q=0.9, weighting="length"),
+    gr.JensenTsallis(q=1.7, weighting="counts"),
     gr.JSDivergence(),
     gr.Bhattacharyya(),
-    gr.Bhattacharyya(0.3),
-    gr.Bhattacharyya(0.3, posterior=True),
+    gr.Bhattacharyya(smoothing=0.3),
+    gr.Bhattacharyya(smoothing=0.3, posterior=True),
     gr.Hellinger(),
-    gr.Heat(0.4),
+    gr.Heat(t=0.4),
     gr.KLDivergence(),
     gr.Fisher(),
 ]
@@ -174,7 +174,7 @@ def test_dna(measure, n, unit):
     )
 
 
-@pytest.mark.parametrize("measure", [gr.Intersection(), gr.Bhattacharyya(0.5)], ids=repr)
+@pytest.mark.parametrize("measure", [gr.Intersection(), gr.Bhattacharyya(smoothing=0.5)], ids=repr)
 @pytest.mark.parametrize("unit", ["char", "byte", "word", "dna"])
 @pytest.mark.parametrize("kind", ["str", "bytes", "tokens"])
 def test_units_and_kinds(measure, unit, kind):
@@ -250,7 +250,7 @@ def test_jensen_shannon_agrees_with_scipy():
 def test_tsallis_is_continuous_in_q(weighting):
     strings = texts(30, 200)
     for q in (1 - 1e-12, 1 + 1e-12):
-        found = gr.JensenTsallis(q, weighting)(strings)
+        found = gr.JensenTsallis(q=q, weighting=weighting)(strings)
         np.testing.assert_allclose(found, gr.JensenShannon(weighting)(strings), rtol=1e-10)
 
 

@@ -66,10 +66,10 @@ SUMS = [
     gr.Spectrum(),
     gr.Presence(),
     gr.JensenShannon(),
-    gr.JensenTsallis(1.4, "length"),
+    gr.JensenTsallis(q=1.4, weighting="length"),
     gr.Bhattacharyya(),
-    gr.Bhattacharyya(0.5),
-    gr.Bhattacharyya(0.5, posterior=True),
+    gr.Bhattacharyya(smoothing=0.5),
+    gr.Bhattacharyya(smoothing=0.5, posterior=True),
     gr.Fisher(),
 ]
 

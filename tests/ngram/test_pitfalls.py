@@ -37,7 +37,7 @@ def test_strings_without_ngrams_score_zero(kernel):
 
 
 @pytest.mark.parametrize(
-    "kernel", [gr.Heat(n=2, normalize=True), gr.Bhattacharyya(1, n=2, normalize=True)]
+    "kernel", [gr.Heat(n=2, normalize=True), gr.Bhattacharyya(smoothing=1, n=2, normalize=True)]
 )
 def test_strings_without_ngrams_are_equal_where_the_definition_says_so(kernel):
     assert kernel(["", "a", "bb"])[0, 1] == 1

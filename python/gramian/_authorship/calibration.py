@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian._authorship.ridge import Ridge
+from gramian._authorship.ridge import AuthorRidge
 from gramian._authorship.spaces import FeatureSpace, MeasureSpace
 from gramian._base.batch import Positions, Values
 from gramian._runtime.samples import spread
@@ -66,7 +66,7 @@ class Calibration(NamedTuple):
 
 def calibrate(
     space: FeatureSpace | MeasureSpace,
-    ridge: Ridge,
+    ridge: AuthorRidge,
     own_rows: Values,
     texts: Sequence[Any],
     authors: Positions,
@@ -91,7 +91,7 @@ def calibrate(
 
 
 def _trial(
-    ridge: Ridge, rows: Values, sources: Positions, authors: Positions, works: Positions
+    ridge: AuthorRidge, rows: Values, sources: Positions, authors: Positions, works: Positions
 ) -> tuple[Values, Values, Values, Values]:
     """Rivals' mean and spread; each row's best standing as a stranger, and with its own author."""
     counts = np.bincount(authors)

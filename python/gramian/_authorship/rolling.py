@@ -1,5 +1,8 @@
 """Where inside a text its author changes."""
 
+import re
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -7,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian._authorship.verifier import Verifier
+from gramian._authorship.verifier import FewRivalsWarning, Verifier
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Positions, Values
 from gramian._runtime import checks
-from gramian._runtime.errors import Notice, warn
+from gramian._runtime.errors import InputError, InputTypeError, Notice, Setting, warn
 from gramian._runtime.naming import public
 from gramian._runtime.types import String
 
@@ -52,13 +55,20 @@ class Rolling:
 
 @public
 def rolling(
-    model: Any, text: String, *, size: int = 5000, step: int | None = None, abstain: bool = True
+    model: Any,
+    text: String,
+    *,
+    size: int = 5000,
+    step: int | None = None,
+    abstain: bool = False,
+    original: str | None = None,
 ) -> Rolling:
     """Attribute each window of one text, and find where the author changes.
 
     The segments are the best path through the windows when each switch has a cost, so one odd
     window is no switch, and a passage needs about twice `size` to be found. A border lies where
-    the overlapping windows' scores best fit a change. A verifier then judges each segment whole.
+    the overlapping windows' scores best fit a change. With `abstain`, a verifier then judges each
+    segment whole.
 
     Parameters
     ----------
@@ -69,9 +79,11 @@ def rolling(
         The length of a window, in the items of `text`.
     step : int, optional
         From one window's start to the next: at most `size`, and by default a fifth of it.
-    abstain : bool, default=True
-        Whether a verifier may give a segment to nobody. Turn it off if the authors are surely
-        among the candidates.
+    abstain : bool, default=False
+        Whether a verifier may give a segment to nobody. Turn it on if an author may be missing
+        from the candidates. Many true authors of short segments then go unnamed.
+    original : str, optional
+        `text` before its case or white space was normalised. The result then has positions in it.
 
     Returns
     -------
@@ -93,28 +105,34 @@ def rolling(
     step = max(1, size // _STEPS_A_WINDOW) if step is None else checks.integer("step", step, 1)
     abstain = checks.flag("abstain", abstain) and isinstance(model, Verifier)
     if step > size:
-        raise ValueError(f"step={step} would skip text. It must be at most size={size}.")
+        raise InputError(
+            Setting("step", step),
+            " would skip text. It must be at most ",
+            Setting("size", size),
+            ".",
+        )
     if not isinstance(model, Verifier) and not hasattr(model, "predict_proba"):
-        raise TypeError(f"model={model!r:.60} must be a fitted Classifier or Verifier.")
+        raise InputTypeError(Setting("model", model), " must be a fitted Classifier or Verifier.")
     if not isinstance(text, str | bytes | list | tuple | np.ndarray):
-        raise TypeError(f"text={text!r:.60} must be one str, bytes or list of tokens.")
+        raise InputTypeError(Setting("text", text), " must be one str, bytes or list of tokens.")
     if not len(text):
-        raise ValueError("text is empty.")
+        raise InputError("text is empty.")
     if len(text) < 2 * size:
         warn(
-            f"The text has a length of {len(text):,}, less than two windows of size={size}, so "
-            f"no change of author can be found in it."
+            f"The text has a length of {len(text):,}, less than two windows of ",
+            Setting("size", size),
+            ", so no change of author can be found in it.",
         )
     size = min(size, len(text))
     starts = np.append(np.arange(0, len(text) - size, step), len(text) - size)
     batches = spans(len(starts), _SYMBOLS_AT_ONCE // size)
     judged = [_window_scores(model, [text[i : i + size] for i in starts[some]]) for some in batches]
-    scores, evidence = (np.vstack(arrays) for arrays in zip(*judged, strict=True))
+    scores, support = (np.vstack(arrays) for arrays in zip(*judged, strict=True))
     if abstain:
         nobody = np.full(len(starts), _ABSTAIN_SHARE * model._calibration.bar(size))
-        evidence = np.column_stack([evidence, nobody])
+        support = np.column_stack([support, nobody])
 
-    behind = (evidence - evidence.max(axis=1, keepdims=True)) / _noise(evidence, -(-size // step))
+    behind = (support - support.max(axis=1, keepdims=True)) / _noise(support, -(-size // step))
     votes = np.maximum(behind, -_MAX_WINDOW_PENALTY) * step / size
     # A longer text has more chances of a run of odd windows.
     switch = max(1.0, np.log(len(text) / size) / 2)
@@ -123,7 +141,7 @@ def rolling(
     for (first, middle, left), (_, last, right) in pairwise(runs):
         near = np.arange(first, last)
         near = near[np.abs(starts[near] - starts[middle]) <= 3 * size]
-        lead = evidence[near, right] - evidence[near, left]
+        lead = support[near, right] - support[near, left]
         guess = (starts[middle - 1] + starts[middle] + size) // 2
         low = max(borders[-1] + 1, guess - size)
         high = min(guess + size, (starts[middle] + starts[last - 1] + size) // 2)
@@ -132,11 +150,13 @@ def rolling(
     if abstain:
         labels = [verdict.author for verdict in model.verify([text[a:b] for a, b in stretches])]
         for caution in model._rival_warnings():
-            warn(caution)
+            warn(caution, kind=FewRivalsWarning)
         if set(labels) == {None}:
             warn(
                 "No part of the text is closer to a candidate than strangers get. For the closest "
-                "candidate of each part, pass abstain=False.",
+                "candidate of each part, pass ",
+                Setting("abstain", False),
+                ".",
                 kind=Notice,
             )
     else:
@@ -145,30 +165,54 @@ def rolling(
     for (start, stop), label in zip(stretches, labels, strict=True):
         continues = bool(segments) and segments[-1][2] == label
         segments.append((segments.pop()[0] if continues else start, stop, label))
+    if original is not None:
+        moved = _positions_in(original, text)
+        starts = np.array(list(map(moved, starts.tolist())))
+        segments = [(moved(start), moved(stop), label) for start, stop, label in segments]
     return Rolling(starts, size, scores, np.asarray(model.classes_), segments)
 
 
+def _positions_in(original: str, text: Any) -> Callable[[int], int]:
+    """From a position in the normalised `text` to the same word in `original`."""
+    seen, read = (
+        [word.start() for word in re.finditer(r"\S+", s)] if isinstance(s, str) else None
+        for s in (text, original)
+    )
+    if seen is None or read is None or len(seen) != len(read):
+        raise InputError(Setting("original"), " must be a str with the same words as the text.")
+
+    def moved(position: int) -> int:
+        word = bisect_right(seen, position) - 1
+        if position >= len(text):
+            return len(original)
+        if position == 0 or word < 0:
+            return position
+        return min(read[word] + position - seen[word], len(original))
+
+    return moved
+
+
 def _window_scores(model: Any, windows: list[Any]) -> tuple[Values, Values]:
-    """The scores to show, and the evidence for each label: a standing or a log-probability."""
+    """The scores to show, and the support for each label: a standing or a log-probability."""
     if isinstance(model, Verifier):
         scores, standing, _ = model._examine(windows)
         return scores, standing
     probabilities = np.asarray(model.predict_proba(windows), dtype=np.float64)
     if probabilities.ndim != 2 or not np.allclose(probabilities.sum(axis=1), 1, atol=1e-4):
-        raise ValueError("model gives a text several labels. Fit it with one author for each text.")
+        raise InputError("model gives a text several labels. Fit it with one author for each text.")
     return probabilities, np.log(np.maximum(probabilities, 1e-100))
 
 
-def _noise(evidence: Values, lag: int) -> float:
+def _noise(support: Values, lag: int) -> float:
     """How much the two best labels' difference moves between windows that do not overlap.
 
     A model that is unsure of every window can still be steady. The limit keeps real changes,
     if they are frequent, from passing for noise.
     """
-    if len(evidence) < 3 * lag or evidence.shape[1] < 2:
+    if len(support) < 3 * lag or support.shape[1] < 2:
         return 1.0
-    best = np.argsort(evidence[lag:] + evidence[:-lag], axis=1)[:, -2:]
-    moves = np.take_along_axis(evidence[lag:] - evidence[:-lag], best, axis=1)
+    best = np.argsort(support[lag:] + support[:-lag], axis=1)[:, -2:]
+    moves = np.take_along_axis(support[lag:] - support[:-lag], best, axis=1)
     return float(np.clip(np.median(np.abs(np.diff(moves))), 1e-6, _MOST_NOISE))
 
 

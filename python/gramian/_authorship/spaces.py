@@ -10,6 +10,7 @@ from gramian._base.interface import diagonal, fit_index, fitted_index, summands
 from gramian._base.measure import Measure
 from gramian._base.wrapper import checked_copy
 from gramian._measures.delta import Delta, core_delta
+from gramian._measures.evidence import Reference
 from gramian._runtime.outputs import dense_sink
 from gramian._runtime.samples import parts
 
@@ -25,14 +26,19 @@ def deltas_of(measure: Measure) -> list[tuple[float, Delta]] | None:
 
 
 class FeatureSpace:
-    """Each text is counted once, and the parts of the evidence are blocks of its features."""
+    """Each text is counted once, and the parts that rounds draw are blocks of its features."""
 
     is_psd = True
     part_length = 1.0
 
     def __init__(
-        self, terms: list[tuple[float, Delta]], known: _core.Strings, job: _core.Job
+        self,
+        terms: list[tuple[float, Delta]],
+        reference: Reference,
+        known: _core.Strings,
+        job: _core.Job,
     ) -> None:
+        self.reference = reference
         self._views: list[tuple[_core.WordList, Values, float]] = []
         tables = []
         for weight, delta in terms:
@@ -63,17 +69,12 @@ class FeatureSpace:
     def rows(self, texts: _core.Strings, job: _core.Job) -> Values:
         return self._joined(self._tables(texts, job)) @ self._known.T
 
-    def evidence(self, texts: _core.Strings, duals: Values, job: _core.Job) -> Values:
-        """(texts, 1 + parts, candidates): the scores, and then each part's estimate of them.
-
-        They are NaN for a text that has nothing in common with the known works.
-        """
-        tables = self._tables(texts, job)
-        vectors, weights = self._joined(tables), self._known.T @ duals
+    def scores_by_part(self, texts: _core.Strings, duals: Values, job: _core.Job) -> Values:
+        """(texts, 1 + parts, candidates): the scores, and then each part's estimate of them."""
+        vectors, weights = self._joined(self._tables(texts, job)), self._known.T @ duals
         # Every block has features of every rank.
         count = min(_FEATURE_BLOCKS, len(weights))
         blocks = np.stack([vectors[:, i::count] @ weights[i::count] for i in range(count)], axis=1)
-        blocks[(np.hstack(tables) <= 0).all(axis=1)] = np.nan
         return np.concatenate([blocks.sum(axis=1, keepdims=True), count * blocks], axis=1)
 
     def shares(
@@ -89,13 +90,13 @@ class FeatureSpace:
 
 
 class MeasureSpace:
-    """A measure hides its features, so the parts of the evidence are passages of the text."""
+    """A measure hides its features, so the parts that rounds draw are passages of the text."""
 
     part_length = 1 / _PASSAGES
 
     def __init__(self, measure: Measure, known: _core.Strings, job: _core.Job) -> None:
         self._measure, self._count = checked_copy(measure), len(known)
-        self.is_psd = measure.is_psd
+        self.is_psd, self.reference = measure.is_psd, Reference(measure, known.items)
         fit_index(self._measure, known, job)
         self._lengths = self._lengths_of(known, job)
 
@@ -119,9 +120,8 @@ class MeasureSpace:
     def rows(self, texts: _core.Strings, job: _core.Job) -> Values:
         return self._values(texts, self._lengths_of(texts, job), job)
 
-    def evidence(self, texts: _core.Strings, duals: Values, job: _core.Job) -> Values:
-        rows = self.rows(texts, job)
-        scores = np.where(rows.any(axis=1, keepdims=True), rows @ duals, np.nan)
+    def scores_by_part(self, texts: _core.Strings, duals: Values, job: _core.Job) -> Values:
+        scores = self.rows(texts, job) @ duals
         passages = tuple(part or text for text in texts.items for part in parts(text, _PASSAGES))
         estimates = self.rows(_core.Strings(passages, "passages"), job) @ duals
         return np.concatenate(

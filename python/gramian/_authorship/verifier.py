@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,17 +11,19 @@ from sklearn.exceptions import NotFittedError
 
 from gramian import _core
 from gramian._authorship.calibration import Calibration, calibrate
-from gramian._authorship.ridge import Ridge
+from gramian._authorship.ridge import AuthorRidge
 from gramian._authorship.spaces import FeatureSpace, MeasureSpace, deltas_of
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Positions, Values
 from gramian._base.measure import Measure, Pickled
 from gramian._base.wrapper import check_measure, checked_copy
 from gramian._measures.delta import Delta
+from gramian._measures.evidence import Reference, is_blank
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, InputWarning, Item, Notice, Setting, counted, warn
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters
+from gramian._runtime.labels import encode_labels
 from gramian._runtime.naming import public
 from gramian._runtime.samples import parts
 from gramian._runtime.types import ProgressOption, Seed, String, Strings
@@ -34,6 +35,11 @@ _ENOUGH_CANDIDATES = 8
 _ENOUGH_TEXT = 5000
 _CHARACTERS_PER_TOKEN = 6
 _TEXTS_AT_ONCE = 256
+
+
+@public
+class FewRivalsWarning(InputWarning):
+    """A `Verifier` has too few candidates to know a stranger. It can still tell them apart."""
 
 
 @public
@@ -91,7 +97,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
     false_alarms : float, default=0.05
         The share of left-out authors' texts that the threshold lets through. New strangers pass
         somewhat more often.
-    random_state : int, default=0
+    random_state : int, RandomState, Generator or None, default=0
     n_jobs, progress
         As in `Measure`.
 
@@ -126,20 +132,31 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None = None
     progress: ProgressOption = "auto"
 
-    def fit(self, X: Strings, y: Iterable[Any], groups: Iterable[Any] | None = None) -> Self:
+    def fit(
+        self,
+        X: Strings,
+        y: Iterable[Any],
+        groups: Iterable[Any] | None = None,
+        *,
+        questioned: Strings = (),
+    ) -> Self:
         """Learn from up to 5,000 texts `X` and their authors `y`.
 
         Texts with the same value in `groups`, such as samples of one work, are held out together.
+        Blank texts are left out, and so are those in `questioned`, which would match themselves.
         """
         with self._running() as job:
-            known = as_strings(X, "X")
+            given = as_strings(X, "X").items
+            kept = _usable(given, as_strings(questioned, "questioned").items)
+            known = _core.Strings(tuple(given[row] for row in kept), "X")
             texts = known.items
-            classes, authors = _numbered("y", y, len(texts))
-            works = np.arange(len(texts))
+            classes, authors = encode_labels(y, len(given))
+            present, authors = np.unique(authors[kept], return_inverse=True)
+            classes, works = classes[present], np.arange(len(texts))
             if groups is not None:
                 # A group may be numbered within its author.
-                pairs = _numbered("groups", groups, len(texts))[1] * len(classes) + authors
-                works = np.unique(pairs, return_inverse=True)[1]
+                numbers = encode_labels(groups, len(given), "groups")[1][kept]
+                works = np.unique(numbers * len(classes) + authors, return_inverse=True)[1]
             _check_known(texts, classes)
             if self.measure is None:
                 measure = _default_measure(len(texts))
@@ -147,7 +164,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
                 measure = checked_copy(check_measure("measure", self.measure))
             space = _space(measure, known, job)
             own_rows = space.own_rows(job)
-            ridge = Ridge(space.kernel(own_rows), authors, space.is_psd)
+            ridge = AuthorRidge(space.kernel(own_rows), authors, space.is_psd)
             calibration, self.stranger_scores_, self.own_scores_ = calibrate(
                 space, ridge, own_rows, texts, authors, works, self.false_alarms, job
             )
@@ -156,7 +173,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         self._texts, self._duals, self._intercepts = texts, ridge.duals, ridge.intercepts
         self._authors, self._calibration, self._cached_space = authors, calibration, space
         for caution in self._rival_warnings():
-            warn(caution)
+            warn(caution, kind=FewRivalsWarning)
         return self
 
     def decision_function(self, X: Strings) -> Values:
@@ -172,7 +189,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         verdicts = self.verify(texts)
         _warn_of_short(texts)
         for caution in self._rival_warnings():
-            warn(caution)
+            warn(caution, kind=FewRivalsWarning)
         return np.fromiter((verdict.author for verdict in verdicts), object, len(verdicts))
 
     def verify(self, X: Strings) -> list[Verdict]:
@@ -187,7 +204,7 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
             closest = labels[best] if scores[i, best] > 0 else None
             if _size(texts[i]) < _ENOUGH_TEXT:
                 cautions.append(f"The text is too short to be sure of: {_shortfall(texts[i])}.")
-            if closest is None and not _is_blank(texts[i]):
+            if closest is None and not is_blank(texts[i]):
                 cautions.append(
                     "The text has too little in common with the known works to be judged."
                 )
@@ -215,12 +232,12 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
             if label is None:
                 return []
         if label not in labels:
-            raise ValueError(f"label={label!r} is not a candidate. See classes_.")
+            raise InputError(Setting("label", label), " is not a candidate. See classes_.")
         column = labels.index(label)
         with self._running() as job:
             space = self._space(job)
             if not isinstance(space, FeatureSpace):
-                raise ValueError("Only a cosine Delta, or a sum of them, has features to show.")
+                raise InputError("Only a cosine Delta, or a sum of them, has features to show.")
             pieces = _core.Strings(tuple(self._pieces(s)), "s")
             shares = space.shares(pieces, self._duals[:, column], job)
         ends = np.outer([0, 1], np.ones(len(labels)))
@@ -229,17 +246,16 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         return [(name, share * float(high - low), z) for name, share, z in shares[:top]]
 
     def _examine(self, texts: Sequence[Any]) -> tuple[Values, Values, Values]:
-        """The score, the standing and the stability of each text with each candidate."""
         shape = (len(texts), len(self._fitted().classes_))
         closeness, standing, stability = np.zeros((3, *shape))
         with self._running() as job:
             _core.Strings(tuple(texts), "X")
             space, seed = self._space(job), checks.seed(self.random_state, 64)
-            usable = np.flatnonzero([not _is_blank(text) for text in texts])
+            unmatched = space.reference.unmatched(texts, [0] * len(texts), job)
+            usable = np.setdiff1d(np.arange(len(texts)), list(unmatched))
             for span in spans(len(usable), _TEXTS_AT_ONCE):
-                found, lengths = self._evidence(space, [texts[i] for i in usable[span]], job)
-                tells = found.any(axis=(1, 2))
-                rows, found, lengths = usable[span][tells], found[tells], lengths[tells]
+                rows = usable[span]
+                found, lengths = self._mean_scores(space, [texts[i] for i in rows], job)
                 scores, estimates = found[:, 0] + self._intercepts, found[:, 1:] + self._intercepts
                 standing[rows] = self._calibration.standing(scores, lengths)
                 closeness[rows] = self._calibration.closeness(standing[rows], lengths)
@@ -251,20 +267,19 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         """No stranger was longer than the known works, so a long text counts by its pieces."""
         return parts(text, max(1, round(len(text) / self._calibration.lengths[-1])))
 
-    def _evidence(
+    def _mean_scores(
         self, space: FeatureSpace | MeasureSpace, texts: list[Any], job: _core.Job
     ) -> tuple[Values, Values]:
-        """The mean evidence of each text's pieces, which is 0 if none has any, and their length."""
+        """The mean of each text's pieces' `scores_by_part`, and their length."""
         cut = list(map(self._pieces, texts))
         counts = np.array(list(map(len, cut)))
         pieces, owners = [p for some in cut for p in some], np.repeat(np.arange(len(cut)), counts)
         totals = None
         for span in spans(len(pieces), _TEXTS_AT_ONCE):
-            found = space.evidence(_core.Strings(tuple(pieces[span]), "X"), self._duals, job)
+            found = space.scores_by_part(_core.Strings(tuple(pieces[span]), "X"), self._duals, job)
             if totals is None:
                 totals = np.zeros((len(texts), *found.shape[1:]))
-            tells = ~np.isnan(found[:, 0, 0])
-            np.add.at(totals, owners[span][tells], found[tells])
+            np.add.at(totals, owners[span], found)
         assert totals is not None
         return totals / counts[:, None, None], np.array(list(map(len, texts))) / counts
 
@@ -292,9 +307,11 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         check_job_parameters(self.n_jobs, self.progress)
         checks.seed(self.random_state)
         if checks.integer("rounds", self.rounds, 1) > _MOST_ROUNDS:
-            raise ValueError(f"rounds={self.rounds} must be at most {_MOST_ROUNDS:,}.")
+            raise InputError(Setting("rounds", self.rounds), f" must be at most {_MOST_ROUNDS:,}.")
         if not 0 <= checks.number("false_alarms", self.false_alarms) < 1:
-            raise ValueError(f"false_alarms={self.false_alarms!r} must be a share, such as 0.05.")
+            raise InputError(
+                Setting("false_alarms", self.false_alarms), " must be a share, such as 0.05."
+            )
         return Running(self.n_jobs, self.progress)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -316,6 +333,16 @@ class Verifier(Pickled, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+def examine(verifier: Verifier, texts: Sequence[Any]) -> tuple[Values, Values, Values]:
+    """The score, the standing and the stability of each text with each candidate."""
+    return verifier._examine(texts)
+
+
+def known_works(verifier: Verifier) -> tuple[Sequence[Any], Positions]:
+    """The fitted texts, and the position of each one's author in ``classes_``."""
+    return verifier._texts, verifier._authors
+
+
 def _default_measure(count: int) -> Measure:
     # What only one text has says nothing about a second.
     culling = max(200 // count, 2) / 100
@@ -324,7 +351,9 @@ def _default_measure(count: int) -> Measure:
 
 def _space(measure: Measure, known: _core.Strings, job: _core.Job) -> FeatureSpace | MeasureSpace:
     terms = deltas_of(measure)
-    return MeasureSpace(measure, known, job) if terms is None else FeatureSpace(terms, known, job)
+    if terms is None:
+        return MeasureSpace(measure, known, job)
+    return FeatureSpace(terms, Reference(measure, known.items), known, job)
 
 
 def _wins(estimates: Values, rounds: int, seed: int) -> Values:
@@ -345,44 +374,34 @@ def _wins(estimates: Values, rounds: int, seed: int) -> Values:
     return wins / rounds
 
 
-def _numbered(name: str, values: Iterable[Any], count: int) -> tuple[NDArray[Any], Positions]:
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise TypeError(f"{name}={values!r:.40} must be a list with one entry for each text of X.")
-    items = as_items(values, name)
-    if len(items) != count:
-        raise ValueError(f"{name} has {len(items):,} entries, but X has {count:,} texts.")
-    for position, item in enumerate(items):
-        if not isinstance(item, str | bytes | Real | np.bool_) or item != item:
-            raise ValueError(
-                f"{name}[{position}] is {item!r:.40}. Give each text a name or a number, or "
-                f"leave the text out."
+def _usable(texts: Sequence[Any], questioned: Sequence[Any]) -> list[int]:
+    asked, left_out = set(questioned), set[int]()
+    for why, is_unfit in ("empty", is_blank), ("in question", asked.__contains__):
+        if rows := [
+            row for row, text in enumerate(texts) if row not in left_out and is_unfit(text)
+        ]:
+            left_out.update(rows)
+            warn(
+                f"Left out {counted(len(rows), 'known text')} as {why}. The first is ",
+                Item("X", rows[0]),
+                ".",
+                kind=InputWarning if why == "empty" else Notice,
             )
-        if isinstance(item, str) != isinstance(items[0], str):
-            raise TypeError(
-                f"{name}[{position}] is {item!r:.40}, but {name}[0] is {items[0]!r:.40}. "
-                f"Use one type."
-            )
-    return np.unique(np.array(items), return_inverse=True)
+    return [row for row in range(len(texts)) if row not in left_out]
 
 
 def _check_known(texts: Sequence[Any], classes: NDArray[Any]) -> None:
     if len(classes) < 2:
-        raise ValueError(
-            f"y has {len(classes)} author(s), and a candidate can only be judged against rivals. "
+        raise InputError(
+            f"The known texts have {counted(len(classes), 'author')}, and a "
+            f"candidate can only be judged against rivals. "
             f"Add works by other authors of the period and genre."
         )
     if len(texts) > MOST_WORKS:
-        raise ValueError(
+        raise InputError(
             f"X has {len(texts):,} texts, and a Verifier takes up to {MOST_WORKS:,}. Join each "
             f"author's short texts into longer ones."
         )
-    for position, text in enumerate(texts):
-        if _is_blank(text):
-            raise ValueError(f"X[{position}] is empty. Leave it out.")
-
-
-def _is_blank(text: Any) -> bool:
-    return not len(text) or (isinstance(text, str | bytes) and text.isspace())
 
 
 def _size(text: Any) -> int:
@@ -399,6 +418,7 @@ def _shortfall(text: Any) -> str:
 def _warn_of_short(texts: Sequence[Any]) -> None:
     if short := [i for i, text in enumerate(texts) if _size(text) < _ENOUGH_TEXT]:
         warn(
-            f"{len(short):,} text(s) are too short to be sure of. X[{short[0]}] has "
-            f"{_shortfall(texts[short[0]])}."
+            f"{len(short):,} text(s) are too short to be sure of. ",
+            Item("X", short[0]),
+            f" has {_shortfall(texts[short[0]])}.",
         )

@@ -11,9 +11,10 @@ from gramian._base.arithmetic import finite, in_strips
 from gramian._base.batch import Batch, Values
 from gramian._base.cellwise import CellMap, Cellwise, Order
 from gramian._base.formula import Formula, NodePath
-from gramian._base.measure import OPERATORS, Measure
+from gramian._base.measure import OPERATORS, WRAP_IT, Measure
 from gramian._base.wrapper import Wrapper, checked_copy, formula_of
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.inputs import as_items
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption, String, Strings
@@ -37,6 +38,8 @@ OPERATORS.update({"+": add, "*": multiply})
 
 
 def _combined(kind: type["_Combination"], left: Operand, right: Operand) -> Measure:
+    if any(hasattr(operand, "hyperparameters") for operand in (left, right)):
+        raise InputTypeError(f"To join a measure to a Gaussian process's kernel, {WRAP_IT}.")
     if not all(isinstance(operand, Measure | Real) for operand in (left, right)):
         return NotImplemented  # type: ignore[no-any-return]
     combination = kind(left, right)
@@ -85,9 +88,9 @@ class _Combination(Wrapper):
         numbers = (operand for operand in (self.k1, self.k2) if not isinstance(operand, Measure))
         return next(map(float, numbers), None)
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def _shown(self, most: int) -> str:
         if self.n_jobs is not None or self.dtype is not None or self.progress != "auto":
-            return str(super().__repr__(N_CHAR_MAX))
+            return super()._shown(most)
 
         def shown(operand: Operand, brackets: type[Wrapper] | tuple[type[Wrapper], ...]) -> str:
             return f"({operand!r})" if isinstance(operand, brackets) else str(operand)
@@ -101,18 +104,21 @@ class _Combination(Wrapper):
             if isinstance(operand, Measure):
                 continue
             if not isinstance(operand, Real):
-                raise TypeError(f"{name}={operand!r:.60} must be a measure or a number.")
+                raise InputTypeError(Setting(name, operand), " must be a measure or a number.")
             if checks.number(name, operand) < 0:
-                raise ValueError(
-                    f"{name}={operand} must not be negative: that would reverse a measure's "
-                    f"meaning, or cost a kernel its positive semi-definiteness. Exp and Distance "
-                    f"turn divergences and kernels into each other."
+                raise InputError(
+                    Setting(name, operand),
+                    " must not be negative: that would reverse a measure's meaning, or cost a "
+                    "kernel its positive semi-definiteness. Exp and Distance turn divergences and "
+                    "kernels into each other.",
                 )
         if not self._parts:
-            raise TypeError(f"k1={self.k1} and k2={self.k2} are both numbers. Make one a measure.")
+            raise InputTypeError(
+                f"k1={self.k1} and k2={self.k2} are both numbers. Make one a measure."
+            )
         if len({part.is_kernel for part in self._parts}) > 1:
             divergence, kernel = sorted(self._parts, key=lambda part: part.is_kernel)
-            raise ValueError(
+            raise InputError(
                 f"{kernel!r} is a kernel, which grows with likeness, and {divergence!r} is a "
                 f"divergence, which shrinks with it, so they cannot be combined with "
                 f"{self._symbol}. Wrap the divergence in Exp, or the kernel in Distance."
@@ -130,7 +136,7 @@ class _Combination(Wrapper):
 
     def _explained(self, part: Any, s: String, Y: Strings, weights: ArrayLike | None) -> Shares:
         if not hasattr(part, "explain"):
-            raise TypeError(f"{part!r} is not a sum over n-grams, so it cannot be explained.")
+            raise InputTypeError(f"{part!r} is not a sum over n-grams, so it cannot be explained.")
         shares: Shares = self._fitted_alike(checked_copy(part)).explain(s, Y, weights)
         return shares
 
@@ -159,7 +165,7 @@ class Sum(_Combination):
     def _check_parts(self) -> None:
         super()._check_parts()
         if self._number and not self.is_kernel:
-            raise ValueError(
+            raise InputError(
                 f"{self._parts[0]!r} is a divergence, and adding a number would only move equal "
                 f"strings apart. Add it to a kernel, such as Exp of the divergence."
             )
@@ -207,7 +213,7 @@ class Product(_Combination):
     def _check_parts(self) -> None:
         super()._check_parts()
         if self._number is None and not self.is_kernel:
-            raise ValueError(
+            raise InputError(
                 f"{self.k1!r} and {self.k2!r} are divergences, and their product is 0 or changes "
                 f"sign wherever one of them does. Add them, or multiply their Exp kernels."
             )
@@ -219,7 +225,7 @@ class Product(_Combination):
         """
         self._check()
         if (number := self._number) is None:
-            raise TypeError(
+            raise InputTypeError(
                 f"{self!r} multiplies two kernels, so it is not a sum over n-grams and cannot be "
                 f"explained. Sums and multiples of n-gram kernels can."
             )

@@ -11,6 +11,7 @@ import numpy as np
 
 from gramian import _core
 from gramian._base.batch import Values
+from gramian._runtime.errors import InputError, MemoryLimitError, Setting
 from gramian._runtime.types import Floats
 
 T = TypeVar("T")
@@ -57,9 +58,10 @@ def finite() -> Iterator[None]:
         with np.errstate(over="raise", under="ignore"):
             yield
     except FloatingPointError:
-        raise ValueError(
-            "A value overflows: it is too large for the result's dtype. Give the kernel "
-            "normalize=True, or lower t or the factor that scales it."
+        raise InputError(
+            "A value overflows: it is too large for the result's dtype. Give the kernel ",
+            Setting("normalize", True),
+            ", or lower t or the factor that scales it.",
         ) from None
 
 
@@ -85,7 +87,7 @@ def abandonable(work: Callable[[], T], steps: int, size: int) -> T:
 
     def checked() -> T:
         if not _has_room(size + _ROOM_FOR_BLAS):
-            raise MemoryError(
+            raise MemoryLimitError(
                 f"out of memory: could not get another {(size + _ROOM_FOR_BLAS) / 1e6:,.0f} MB for "
                 f"linear algebra. Fit fewer strings, or lower n_components."
             )

@@ -69,6 +69,18 @@ class CoreMeasure(Measure):
             return copies.nearest(self._pointwise(job), rows, query, self.is_kernel, job)
         return super()._selected(rows, query, job)
 
+    @property
+    def _matches_featureless(self) -> bool:
+        return not self.is_psd or self._learns
+
+    def _featureless(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.bool_]:
+        counter = self._feature_counter()
+        return np.zeros(len(strings), bool) if counter is None else counter.diag(strings, job) == 0
+
+    def _feature_counter(self) -> _core.Measure | None:
+        """A kernel under which just the strings without n-grams have 0 with themselves."""
+        return None
+
     def _pair(self, s: String, t: String, job: _core.Job) -> float:
         return self._pointwise(job).pair(s, t, job)
 

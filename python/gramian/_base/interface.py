@@ -6,6 +6,9 @@ only uses a measure calls these functions, and those of `wrapper`, which copy an
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gramian import _core
 from gramian._base.algebra import Product, Sum
 from gramian._base.batch import Values
@@ -13,7 +16,7 @@ from gramian._base.measure import Measure
 from gramian._base.state import Index
 from gramian._base.wrapper import Wrapper
 from gramian._runtime.errors import warn
-from gramian._runtime.job import Running
+from gramian._runtime.job import Running, silent
 
 
 def running(measure: Measure) -> Running:
@@ -65,6 +68,11 @@ def fitted_notes(wrapper: Wrapper, job: _core.Job) -> Any:
 def diagonal(measure: Measure, strings: _core.Strings, job: _core.Job) -> Values:
     """`diag` within the caller's job, in float64."""
     return measure._diag(strings, job)
+
+
+def featureless(measure: Measure, strings: _core.Strings, job: _core.Job) -> NDArray[np.bool_]:
+    """Which strings have none of the n-grams that the measure compares."""
+    return measure._featureless(strings, silent(job))
 
 
 def warn_of_selection(measure: Measure) -> None:

@@ -1,9 +1,11 @@
 """The protocol that every measure follows."""
 
+import inspect
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,13 +18,22 @@ from gramian import _core
 from gramian._base.state import Fitted, Once, Settings, signature
 from gramian._base.state import Index as Index
 from gramian._runtime import checks
-from gramian._runtime.errors import Part, warn
+from gramian._runtime.errors import (
+    InputError,
+    InputTypeError,
+    MemoryLimitError,
+    Part,
+    Setting,
+    warn,
+)
 from gramian._runtime.inputs import as_items, as_strings
-from gramian._runtime.job import Running, check_job_parameters
+from gramian._runtime.job import Running, check_job_parameters, silent
 from gramian._runtime.naming import public
 from gramian._runtime.outputs import Query, Selected, allocate, check_out, dense_sink
+from gramian._runtime.selection import unmatched
 from gramian._runtime.types import Floats, ProgressOption, String, Strings
 
+WRAP_IT = "wrap it in gramian.gp.StringKernel"
 FORMAT_VERSION = 2
 
 # `Sum` and `Product` are measures themselves, so their module enters here what makes them.
@@ -40,7 +51,7 @@ class Pickled:
         state = dict(state)
         version = state.pop("_format_version")
         if version > FORMAT_VERSION:
-            raise ValueError(
+            raise InputError(
                 f"This {type(self).__name__} was pickled in format {version} by a newer gramian, "
                 f"and gramian {_core.__version__} reads formats up to {FORMAT_VERSION}. "
                 f"Upgrade gramian."
@@ -118,6 +129,25 @@ class Measure(StringTransformer, ABC):
     def is_psd(self) -> bool:
         """Whether ``m(X)`` is always positive semi-definite."""
 
+    @classmethod
+    def suggested(cls, **parameters: Any) -> Self:
+        """Return the measure with defaults that compare texts well without tuning.
+
+        A kernel is normalised, and an n-gram measure has a range of `n` that suits its unit. These
+        are the defaults of every command but ``gram``.
+
+        Examples
+        --------
+        >>> import gramian as gr
+        >>> gr.Bhattacharyya.suggested(unit="word")
+        Bhattacharyya(n=(1, 2), normalize=True, unit='word')
+        """
+        known = inspect.signature(cls).parameters
+        defaults: dict[str, Any] = {"normalize": True} if "normalize" in known else {}
+        if orders := getattr(cls, "suggested_n", None):
+            defaults["n"] = orders.get(parameters.get("unit", "char"), known["n"].default)
+        return cls(**defaults | parameters)
+
     def __call__(
         self, X: Strings, Y: Strings | None = None, *, out: Floats | None = None
     ) -> Floats:
@@ -169,6 +199,10 @@ class Measure(StringTransformer, ABC):
 
     def fit_transform(self, X: Strings, y: object = None, *, out: Floats | None = None) -> Floats:
         """Fit `X` and return its matrix with itself. `y` is ignored."""
+        return self._fit_transform(X, out)
+
+    def _fit_transform(self, X: Strings, out: Floats | None) -> Floats:
+        """scikit-learn wraps the public methods, and the innermost call decides a frame's index."""
         with self._running() as job:
             items = as_items(X, "X")
             result = self._result((len(items), len(items)), out)
@@ -184,6 +218,9 @@ class Measure(StringTransformer, ABC):
         Best is largest for a kernel and smallest for a divergence; ties go to the lower index.
         Without `X`, each fitted string is compared with the others.
 
+        A string without n-grams matches nothing. Where a kernel does not say so by its value 0,
+        as under a divergence, that string's row holds NaN and -1.
+
         Returns
         -------
         values, indices : ndarray of shape (len(X), k)
@@ -191,20 +228,27 @@ class Measure(StringTransformer, ABC):
         """
         k = checks.integer("k", k, 1)
         checks.neighbours(k, len(self.strings_), others=X is None)
-        values, indices, _ = self._select(X, k, 0.0)
-        return values.reshape(-1, k), indices.reshape(-1, k)
+        (values, indices, _), featureless = self._select(X, k, 0.0)
+        found = values.reshape(-1, k), indices.reshape(-1, k)
+        return found if featureless is None else unmatched(*found, featureless, self.is_kernel)
 
     def within(self, X: Strings | None = None, threshold: float | None = None) -> "csr_array[Any]":
         """Return the cells at least as good as `threshold`, as a SciPy CSR array.
 
         Those are the values ``>= threshold`` for a kernel and ``<= threshold`` for a divergence.
         A kept value of 0 is stored explicitly. Without `X`, each fitted string is compared with
-        the others, and the diagonal is left out.
+        the others, and the diagonal is left out. So are the strings that `nearest` does not match.
         """
         if threshold is None:
             hint = f"within(threshold={X})" if isinstance(X, Real) else "within(X, 0.8)"
-            raise TypeError(f"within() needs a threshold, as in {hint}.")
-        values, indices, offsets = self._select(X, None, checks.number("threshold", threshold))
+            raise InputTypeError(f"within() needs a threshold, as in {hint}.")
+        selected, featureless = self._select(X, None, checks.number("threshold", threshold))
+        values, indices, offsets = selected
+        if featureless is not None and len(values):
+            columns = featureless if X is None else self._featureless_columns()
+            dropped = np.repeat(featureless, np.diff(offsets)) | columns[indices]
+            kept = np.flatnonzero(~dropped | (self.is_kernel & (values == 0)))
+            values, indices, offsets = values[kept], indices[kept], kept.searchsorted(offsets)
         return csr_array((values, indices, offsets), shape=(len(offsets) - 1, len(self.strings_)))
 
     # Makes NumPy's scalars leave `+` and `*` to the methods below.
@@ -221,6 +265,22 @@ class Measure(StringTransformer, ABC):
 
     def __rmul__(self, other: float) -> "Measure":
         return OPERATORS["*"](other, self)
+
+    # A Gaussian process given a bare measure never calls it. It only shows it in its own error,
+    # or takes it for a constant and asks NumPy for its logarithm.
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        checker = sys._getframe(1)
+        is_refused = checker.f_code.co_name == "validate_parameter_constraints" and str(
+            checker.f_locals.get("caller_name")
+        ).startswith("GaussianProcess")
+        return self._shown(N_CHAR_MAX) + f" ({WRAP_IT})" * is_refused
+
+    def log(self) -> NoReturn:
+        raise InputTypeError(f"{self!r} is no kernel of a Gaussian process: {WRAP_IT}.")
+
+    def _shown(self, most: int) -> str:
+        return str(super().__repr__(most))
 
     # What each measure supplies.
 
@@ -247,6 +307,15 @@ class Measure(StringTransformer, ABC):
     def _is_negative_type(self) -> bool:
         """Whether it is a squared Euclidean distance, so that its Exp is PSD (Schoenberg, 1938)."""
         return False
+
+    @property
+    def _matches_featureless(self) -> bool:
+        """Whether a string without n-grams may have another value than a kernel's 0."""
+        return True
+
+    @abstractmethod
+    def _featureless(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.bool_]:
+        """Which strings have none of the n-grams that it compares. It needs no fit."""
 
     def _selected(self, rows: _core.Strings | None, query: Query, job: _core.Job) -> Selected:
         width = len(self.strings_)
@@ -334,7 +403,8 @@ class Measure(StringTransformer, ABC):
 
     def _select(
         self, X: Strings | None, k: int | None, threshold: float
-    ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
+    ) -> tuple[tuple[Floats, NDArray[np.int64], NDArray[np.int64]], NDArray[np.bool_] | None]:
+        """The cells, and which rows are featureless if that can matter."""
         with self._running() as job:
             rows = None if X is None else as_strings(X, "X")
             width = len(self.strings_)
@@ -347,13 +417,22 @@ class Measure(StringTransformer, ABC):
                 warn(*warning)
             query = Query(k, threshold, X is None, self._dtype().itemsize == 4)
             values, indices, offsets = self._selected(rows, query, job)
-        return values.astype(self._dtype(), copy=False), indices, offsets
+            featureless = None
+            if self._matches_featureless:
+                asked = _core.Strings(self.strings_, "Y") if rows is None else rows
+                featureless = self._featureless(asked, silent(job))
+        return (values.astype(self._dtype(), copy=False), indices, offsets), featureless
+
+    def _featureless_columns(self) -> NDArray[np.bool_]:
+        with self._running() as job:
+            return self._featureless(_core.Strings(self.strings_, "Y"), silent(job))
 
 
 def _check_room_for_neighbours(rows: int, k: int) -> None:
     size = 32 * rows * k
     if size > _core.available_memory():
-        raise MemoryError(
-            f"k={k:,} neighbours for each of {rows:,} strings need {size / 1e9:,.1f} GB, more "
-            f"than the memory that is left. Lower k, or pass X in batches."
+        raise MemoryLimitError(
+            Setting("k", k),
+            f" neighbours for each of {rows:,} strings need {size / 1000000000.0:,.1f} GB, more "
+            "than the memory that is left. Lower k, or pass X in batches.",
         )

@@ -7,7 +7,7 @@ from copy import deepcopy
 from typing import Any, ClassVar, cast
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from gramian import _core
 from gramian._base.arithmetic import rounded
@@ -16,7 +16,7 @@ from gramian._base.formula import Formula, Leaf, NodePath
 from gramian._base.measure import Measure
 from gramian._base.state import Fitted, Index, signature
 from gramian._runtime import checks
-from gramian._runtime.errors import Part
+from gramian._runtime.errors import InputTypeError, Part, Setting
 from gramian._runtime.job import Running, check_job_parameters, thread_count
 from gramian._runtime.outputs import Query, Selected
 from gramian._runtime.types import ProgressOption, String
@@ -60,6 +60,10 @@ class Wrapper(Measure):
     @property
     def _learns(self) -> bool:
         return any(part._learns for part in self._parts)
+
+    def _featureless(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.bool_]:
+        each = [part._featureless(strings, job) for part in self._private_copy()._parts]
+        return np.asarray(np.all(each, axis=0))
 
     def _selection_warning(self) -> tuple[Part, ...]:
         return next(filter(None, (part._selection_warning() for part in self._parts)), ())
@@ -154,8 +158,10 @@ def check_measure(name: str, value: Any) -> Measure:
     if isinstance(value, Measure):
         return value
     if isinstance(value, type) and issubclass(value, Measure):
-        raise TypeError(f"{name} is a class. Pass an instance, as in {value.__name__}().")
-    raise TypeError(f"{name}={value!r:.60} must be one of gramian's measures, such as Spectrum().")
+        raise InputTypeError(f"{name} is a class. Pass an instance, as in {value.__name__}().")
+    raise InputTypeError(
+        Setting(name, value), " must be one of gramian's measures, such as Spectrum()."
+    )
 
 
 def checked_copy(measure: Measure) -> Measure:

@@ -10,10 +10,9 @@ import click
 
 import gramian
 from gramian._cli.input import Reading, Texts
-from gramian._cli.measuring import Measuring
+from gramian._cli.measuring import NYSTROEM_HELP, Measuring
 from gramian._cli.messages import note
 from gramian._cli.options import bundle, option
-from gramian._cli.space import NYSTROEM_HELP
 from gramian._runtime.errors import some
 
 # Numbers with more values than this are a quantity, and not the names of labels.

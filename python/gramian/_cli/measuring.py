@@ -14,19 +14,24 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gramian
-from gramian._cli.catalogue import catalogue
 from gramian._cli.options import Maker, bundle, option
 
 if TYPE_CHECKING:
     from gramian import Measure
 
-# What `nearest` and `embed` start from; see docs/accuracy.md.
+# What an option such as -n is about, where no measure is named.
 DEFAULT_MEASURE = "bhattacharyya"
 # Click takes None for an option that was not given.
 _NONE = "none"
 _PREFIX = "measure_"
 _COMMON = ("n", "unit", "decay", "normalize")
 _RUNNING = ("n_jobs", "dtype", "progress", "random_state")
+
+
+NYSTROEM_HELP = (
+    "Approximate the kernel with N landmarks, such as 1000, for more texts than a dense matrix "
+    "can hold."
+)
 
 
 def _parameters(kind: type) -> dict[str, Any]:
@@ -39,7 +44,7 @@ def flag(parameter: str) -> str:
 
 def settable(name: str) -> dict[str, Any]:
     """The parameters that decide a measure's values, with their defaults."""
-    return {k: v for k, v in catalogue()[name].defaults.items() if k not in _RUNNING}
+    return {k: v for k, v in _parameters(gramian.measures()[name]).items() if k not in _RUNNING}
 
 
 @dataclass
@@ -73,13 +78,15 @@ class Measuring:
             budget = sklearn.config_context(working_memory=self.working_memory)
             click.get_current_context().with_resource(budget)
 
-    def build(
-        self, *, plain: bool = False, dtype: str = "float64", default: str | None = None
-    ) -> Measure:
-        """The measure with its wrappers. A `plain` one has its signature's defaults.
+    def chosen(self, default: str | None = None) -> Measure | None:
+        """What the options ask for, or None to leave the choice to the library."""
+        if self.is_chosen:
+            return self.build(default=default)
+        self.limit_memory()
+        return None
 
-        Any other is normalised, and has the n that the measure suggests for its unit.
-        """
+    def build(self, *, plain: bool = False, default: str | None = None) -> Measure:
+        """The measure with its wrappers. Unless `plain`, it starts from `Measure.suggested`."""
         name = self.measure or default or ("intersection" if plain else DEFAULT_MEASURE)
         given = self._given(name)
 
@@ -87,23 +94,19 @@ class Measuring:
         from sklearn.exceptions import NotFittedError
 
         self.limit_memory()
-        kind = getattr(gramian, catalogue()[name].class_name)
-        known = _parameters(kind)
-        ours = {"random_state": self.seed, "n_jobs": self.jobs}
-        ours["dtype"] = getattr(np, self.dtype or dtype)
-        if not plain:
-            ours["normalize"] = True
-            suggested = getattr(kind, "suggested_n", {})
-            ours["n"] = suggested.get(self.unit or known.get("unit"), known.get("n"))
-        measure: Measure = kind(**{k: v for k, v in ours.items() if k in known} | given)
+        kind = gramian.measures()[name]
+        given |= {"n_jobs": self.jobs, "dtype": getattr(np, self.dtype or "float64")}
+        if "random_state" in _parameters(kind):
+            given["random_state"] = self.seed
+        measure = kind(**given) if plain else kind.suggested(**given)
         if self.centered:
-            measure = wrapped(gramian.Centered, measure)
+            measure = _wrapped(gramian.Centered, measure)
         if self.exp is not None:
-            measure = wrapped(gramian.Exp, measure, t=self.exp)
+            measure = _wrapped(gramian.Exp, measure, t=self.exp)
         if self.definite:
-            measure = wrapped(gramian.Definite, measure, repair=self.definite)
+            measure = _wrapped(gramian.Definite, measure, repair=self.definite)
         if self.distance:
-            measure = wrapped(gramian.Distance, measure)
+            measure = _wrapped(gramian.Distance, measure)
         # A wrong parameter should not wait for a large corpus to be read.
         with suppress(NotFittedError):
             measure.diag([])
@@ -124,7 +127,7 @@ class Measuring:
         return given
 
 
-def wrapped(wrapper: Any, measure: Measure, **parameters: Any) -> Measure:
+def _wrapped(wrapper: Any, measure: Measure, **parameters: Any) -> Measure:
     outer: Measure = wrapper(measure, **parameters, n_jobs=measure.n_jobs, dtype=measure.dtype)
     return outer
 
@@ -156,10 +159,10 @@ def describe(measure: Measure) -> str:
 
 
 def _measure_name(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
-    plain = {name.replace("-", ""): name for name in catalogue()}
+    plain = {name.replace("-", ""): name for name in gramian.measures()}
     if value is None or (name := plain.get(re.sub("[-_ ]", "", value.lower()))):
         return value and name
-    raise click.BadParameter(f"{value!r} is not one of {', '.join(catalogue())}.")
+    raise click.BadParameter(f"{value!r} is not one of {', '.join(gramian.measures())}.")
 
 
 def _orders(_: click.Context, __: click.Parameter, value: str | None) -> Any:
@@ -186,7 +189,7 @@ def _own_options(taken: Collection[str]) -> Iterator[Maker]:
 
     Each is --measure-NAME, and also --NAME unless the command has `taken` that for itself.
     """
-    defaults = {k: v for name in catalogue() for k, v in settable(name).items()}
+    defaults = {k: v for name in gramian.measures() for k, v in settable(name).items()}
     for key in defaults.keys() - _COMMON:
         flags = [f for f in (flag(_PREFIX + key), flag(key)) if f not in taken]
         if isinstance(defaults[key], bool):

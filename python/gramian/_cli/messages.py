@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import click
 
-from gramian._cli import signals
 from gramian._runtime.errors import Item, Message, Setting
 
 T = TypeVar("T")
@@ -97,18 +96,3 @@ def progress(steps: Iterable[T], title: str) -> Iterable[T]:
     from tqdm import tqdm
 
     return tqdm(steps, title, leave=False, disable=None, delay=1)
-
-
-@contextmanager
-def solving(title: str) -> Iterator[None]:
-    """Around LAPACK and LIBSVM, which never look for Ctrl-C: let it end the process at once.
-
-    No output file may be open meanwhile.
-    """
-    from tqdm import tqdm
-
-    with (
-        signals.left_to_the_system(),
-        tqdm(desc=title, bar_format="{desc} ...", leave=False, disable=None),
-    ):
-        yield

@@ -24,7 +24,8 @@ class Command(click.Command):
         self.late_additions: list[Callable[[], None]] = []
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        while self.late_additions:
+        # Help lists none of them, and need not wait for the imports that they take.
+        while self.late_additions and not (args and {*args} <= {*ctx.help_option_names}):
             self.late_additions.pop()()
         return super().parse_args(ctx, args)
 

@@ -32,11 +32,6 @@ def unwinding() -> AbstractContextManager[None]:
     return _handling(_raise)
 
 
-def left_to_the_system() -> AbstractContextManager[None]:
-    """For code that never returns to Python to look for a signal."""
-    return _handling(signal.SIG_DFL)
-
-
 def _exit(number: int, _: Any) -> NoReturn:
     try:
         if number == signal.SIGINT:

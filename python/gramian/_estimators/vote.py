@@ -109,6 +109,7 @@ class Vote(ClassifierMixin, StringEstimator):  # type: ignore[misc]
             warn(f"k={k} is more than the {choices} string(s) that can vote.")
         depth, is_kernel = min(_MARGIN_DEPTH if k == 1 else k, choices), self.measure_.is_kernel
         values, indices = self.measure_.nearest(items, depth)
+        is_unmatched, values = indices[:, 0] < 0, np.nan_to_num(values)
         codes, rows = self._codes[indices], np.arange(len(indices))
         if k == 1:
             likeness = values.astype(np.float64) * (1 if is_kernel else -1)
@@ -127,7 +128,7 @@ class Vote(ClassifierMixin, StringEstimator):  # type: ignore[misc]
         asked = self.measure_.strings_ if items is None else items
         known, total = symbol_evidence(asked, frozenset(self._symbols)).T
         familiarity = np.minimum(2 * known / np.maximum(total, 1), 1)
-        familiarity[is_kernel & ~values.any(axis=1)] = 0
+        familiarity[is_unmatched | (is_kernel & ~values.any(axis=1))] = 0
         voters = "nearest neighbour" if k == 1 else f"vote of the {k} nearest"
         about = (described(self.measure_), voters)
         return Assessment(self.classes_[winners], scores, None, familiarity, self.classes_, *about)

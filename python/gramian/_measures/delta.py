@@ -9,8 +9,9 @@ from numpy.typing import DTypeLike
 
 from gramian import _core
 from gramian._base.core_measure import CoreMeasure
-from gramian._measures.ngram.base import Orders, check_orders
+from gramian._measures.ngram.base import Orders, check_orders, presence
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.naming import public
 from gramian._runtime.types import UNITS, Floats, ProgressOption, Strings, Unit
@@ -105,14 +106,15 @@ class Delta(CoreMeasure):
     def _delta(self) -> _core.Delta:
         low, high = check_orders(self.n)
         if high is None or high - low >= _MOST_ORDERS:
-            raise ValueError(
-                f"n={self.n!r} spans more than the {_MOST_ORDERS} lengths that Delta takes. "
-                f"Lower its upper end."
+            raise InputError(
+                Setting("n", self.n),
+                f" spans more than the {_MOST_ORDERS} lengths that Delta takes. Lower its upper "
+                "end.",
             )
         culling = checks.number("culling", self.culling)
         if not 0 <= culling <= 1:
-            raise ValueError(
-                f"culling={self.culling!r} must be a share from 0 to 1. For 20%, pass 0.2."
+            raise InputError(
+                Setting("culling", self.culling), " must be a share from 0 to 1. For 20%, pass 0.2."
             )
         return _core.Delta(
             min(checks.integer("most_frequent", self.most_frequent, 1), sys.maxsize),
@@ -121,6 +123,9 @@ class Delta(CoreMeasure):
             checks.choice("unit", self.unit, UNITS),
             culling,
         )
+
+    def _feature_counter(self) -> _core.Measure:
+        return presence(self.n, self.unit)
 
     def _build(self) -> _core.Measure:
         return self._delta().measure()

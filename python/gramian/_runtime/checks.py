@@ -89,10 +89,10 @@ def weights(value: Any, count: int, of: str) -> NDArray[np.float64]:
     try:
         array = np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise TypeError(f"weights must be numbers, one for each string of {of}.") from error
+        raise InputTypeError(f"weights must be numbers, one for each string of {of}.") from error
     # scikit-learn keeps a binary classifier's coefficients as one row.
     if array.shape not in ((count,), (1, count)):
-        raise ValueError(
+        raise InputError(
             f"weights has shape {array.shape}, but {of} has {count} strings. Pass one for each."
         )
     array = array.reshape(count)

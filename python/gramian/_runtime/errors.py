@@ -23,7 +23,7 @@ class Setting(NamedTuple):
     value: Any = ...
 
     def __str__(self) -> str:
-        return self.parameter if self.value is ... else f"{self.parameter}={self.value!r}"
+        return self.parameter if self.value is ... else f"{self.parameter}={self.value!r:.99}"
 
 
 class Item(NamedTuple):

@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Any
 
 from gramian import _core
+from gramian._runtime.errors import InputError, InputTypeError
 from gramian._runtime.types import Strings
 
 
@@ -18,15 +19,15 @@ def as_items(strings: Strings, name: str) -> tuple[Any, ...]:
     if type(strings) in (list, tuple):
         return tuple(strings)
     if isinstance(strings, str | bytes | bytearray):
-        raise TypeError(
+        raise InputTypeError(
             f"{name} is a single string, not a collection of them. For one value use "
             f"pair(s, t); for one row or column pass [{name}]."
         )
     if isinstance(strings, PathLike):
-        raise TypeError(f"{name} is a path. Pass gramian.read(path).texts.")
+        raise InputTypeError(f"{name} is a path. Pass gramian.read(path).texts.")
     if isinstance(strings, Mapping | Set) and type(strings) is not type({}.keys()):
         way_out = f"list({name}.values())" if isinstance(strings, Mapping) else f"sorted({name})"
-        raise TypeError(
+        raise InputTypeError(
             f"{name} is a {type(strings).__name__}, so it is not clear which string is which "
             f"row. Pass {way_out}."
         )
@@ -35,7 +36,9 @@ def as_items(strings: Strings, name: str) -> tuple[Any, ...]:
         if hasattr(column, converter):
             return tuple(getattr(column, converter)())
     if not isinstance(column, Iterable):
-        raise TypeError(f"{name} is {strings!r:.40}, not a collection of strings. Pass a list.")
+        raise InputTypeError(
+            f"{name} is {strings!r:.40}, not a collection of strings. Pass a list."
+        )
     return tuple(column)
 
 
@@ -44,7 +47,7 @@ def _only_column(table: Any, name: str) -> Any:
     if len(shape) == 1:
         return table
     if len(shape) != 2 or shape[1] != 1:
-        raise ValueError(
+        raise InputError(
             f"{name} has shape {tuple(shape)}, but must have one string a row. Select the column "
             f"of strings or, if each row is a sequence of tokens, pass nested lists."
         )

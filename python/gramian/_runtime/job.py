@@ -17,7 +17,7 @@ import joblib
 
 from gramian import _core
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, Setting, warn
 from gramian._runtime.types import ProgressOption
 
 _AUTO_DELAY = 2.0
@@ -31,9 +31,11 @@ if sys.platform != "win32":
 
 def check_job_parameters(n_jobs: Any, progress: Any) -> None:
     if n_jobs is not None and checks.integer("n_jobs", n_jobs, -sys.maxsize) == 0:
-        raise ValueError("n_jobs=0 has no meaning. Use None for all cores, or a number of threads.")
+        raise InputError(
+            Setting("n_jobs", 0), " has no meaning. Use None for all cores, or a number of threads."
+        )
     if not isinstance(progress, bool) and progress != "auto":
-        raise ValueError(f"progress={progress!r} must be 'auto', True or False.")
+        raise InputError(Setting("progress", progress), " must be 'auto', True or False.")
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -110,6 +112,11 @@ def counting(phase: str, total: int) -> Iterator[Callable[[], None]]:
         yield lambda: setattr(_count, "now", (phase, next(done), total))
     finally:
         _count.now = None
+
+
+def silent(job: _core.Job) -> _core.Job:
+    """A job for a side computation, whose progress and warnings are not the caller's concern."""
+    return _core.Job(job.threads, job.working_memory, None)
 
 
 class Running:

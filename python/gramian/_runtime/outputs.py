@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian._runtime.errors import InputError, InputTypeError, MemoryLimitError
 from gramian._runtime.types import Floats
 
 # Asking the system what is left costs more than filling a smaller matrix.
@@ -50,7 +51,7 @@ def allocate(shape: tuple[int, int], dtype: np.dtype[Any]) -> Floats:
     if (matrix := try_to_allocate(shape, dtype)) is not None:
         return matrix
     size = shape[0] * shape[1] * dtype.itemsize
-    raise MemoryError(
+    raise MemoryLimitError(
         f"A {shape[0]:,} by {shape[1]:,} matrix of {dtype} takes {size / 1e9:,.1f} GB, more than "
         f"the memory that is left. Use nearest() or within() for the best pairs, out= with a "
         f"memory-mapped file for the whole matrix, or Nystroem for approximate features."
@@ -59,15 +60,15 @@ def allocate(shape: tuple[int, int], dtype: np.dtype[Any]) -> Floats:
 
 def check_out(out: Any, shape: tuple[int, int]) -> Floats:
     if not isinstance(out, np.ndarray):
-        raise TypeError(f"out is a {type(out).__name__}. Pass a NumPy array or memmap.")
+        raise InputTypeError(f"out is a {type(out).__name__}. Pass a NumPy array or memmap.")
     if out.shape != shape:
-        raise ValueError(f"out has shape {out.shape}, but the matrix has shape {shape}.")
+        raise InputError(f"out has shape {out.shape}, but the matrix has shape {shape}.")
     if out.dtype not in (np.float64, np.float32):
-        raise ValueError(f"out has dtype {out.dtype}. Pass native float64 or float32.")
+        raise InputError(f"out has dtype {out.dtype}. Pass native float64 or float32.")
     if not out.flags.writeable:
-        raise ValueError("out is read-only. Pass a writable array; open a memmap with mode='r+'.")
+        raise InputError("out is read-only. Pass a writable array; open a memmap with mode='r+'.")
     if not (out.flags.c_contiguous and out.flags.aligned):
-        raise ValueError(
+        raise InputError(
             "out is not an aligned, C-contiguous array. Pass whole rows of one, or leave out= "
             "away and assign the result."
         )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, Item, warn
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.naming import public
 from gramian._runtime.types import Strings
@@ -63,7 +63,7 @@ def equal_samples(
         samples += map(blank.join, cut) if is_split else cut
     counts = [min(size // length, most or size) for size in sizes]
     if sizes and not samples:
-        raise ValueError(
+        raise InputError(
             f"No text is as long as a sample of {length:,}: the longest has {max(sizes):,}. "
             f"Take shorter samples."
         )
@@ -71,7 +71,9 @@ def equal_samples(
         first = counts.index(0)
         warn(
             f"{counts.count(0):,} text(s) are shorter than a sample of {length:,} and are left "
-            f"out. The first is X[{first}], of length {sizes[first]:,}."
+            "out. The first is ",
+            Item("X", first),
+            f", of length {sizes[first]:,}.",
         )
     return samples, np.repeat(np.arange(len(sizes), dtype=np.int64), counts)
 

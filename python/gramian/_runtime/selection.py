@@ -28,3 +28,11 @@ def best_k(
     keys = (indices, costs(values, largest, float32))
     order = np.lexsort(keys if ignored is None else (*keys, ignored))[:, :k]
     return np.take_along_axis(values, order, axis=1), np.take_along_axis(indices, order, axis=1)
+
+
+def unmatched(
+    values: NDArray[F], indices: NDArray[np.int64], featureless: NDArray[np.bool_], is_kernel: bool
+) -> tuple[NDArray[F], NDArray[np.int64]]:
+    """Neighbours with NaN and -1 in the `featureless` rows, unless a kernel's 0 says as much."""
+    rows = (featureless & values.any(axis=1) if is_kernel else featureless)[:, None]
+    return np.where(rows, np.nan, values).astype(values.dtype), np.where(rows, -1, indices)

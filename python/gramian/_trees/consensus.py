@@ -1,14 +1,14 @@
 """The groups of texts that survive resampling of the evidence."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import squareform
 
 from gramian import _core
 from gramian._base.batch import Values
@@ -17,12 +17,14 @@ from gramian._base.measure import Measure
 from gramian._base.wrapper import check_measure, checked_copy
 from gramian._measures.delta import Delta, core_delta
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, check_job_parameters, counting
 from gramian._runtime.naming import public
 from gramian._runtime.outputs import dense_sink
-from gramian._runtime.samples import parts
+from gramian._runtime.samples import equal_samples, parts
 from gramian._runtime.types import ProgressOption, Seed, Strings
+from gramian._sequences.units import sequence_unit
 
 _MOST_TEXTS = 5000
 _PASSAGES = 16
@@ -41,11 +43,28 @@ class ConsensusTree:
         From each group, as a sorted tuple of its texts' positions, to the share of rounds that
         had it. Smaller groups come first. Single texts and the whole are not listed.
     measure : Measure
+    sources : tuple of int
+        For each of `names`, the position of the text that it is, or is a sample of.
     """
 
     names: tuple[str, ...]
     support: dict[tuple[int, ...], float]
     measure: Measure
+    sources: tuple[int, ...] = ()
+
+    def monophyletic(self, labels: Iterable[Any]) -> dict[Any, bool]:
+        """Return, for each label of several texts, whether just those form one branch.
+
+        `labels` has an entry for each of `names`. None and "" are no label.
+        """
+        members = defaultdict(list)
+        for position, (_, label) in enumerate(zip(self.names, labels, strict=True)):
+            members[label].append(position)
+        return {
+            label: tuple(group) in self.support
+            for label, group in members.items()
+            if label not in (None, "") and len(group) > 1
+        }
 
     def branches(self) -> dict[tuple[int, ...], list[tuple[int, ...]]]:
         """Return each group with the groups and single texts right below it. The whole is last."""
@@ -72,6 +91,8 @@ def consensus_tree(
     names: Iterable[object] | None = None,
     *,
     measure: Measure | None = None,
+    samples: int | None = None,
+    per_text: int = 1,
     linkage: Literal["ward", "average", "complete", "single"] = "ward",
     rounds: int = 100,
     min_support: float = 0.5,
@@ -86,18 +107,23 @@ def consensus_tree(
     Parameters
     ----------
     X : iterable of strings
-        From 3 to 5,000 texts. `equal_samples` takes their length out of the picture.
+        From 3 to 5,000 texts.
     names : iterable, optional
         By default, the texts' positions.
-    measure : Measure, default=Delta(2000)
+    measure : Measure, optional
+        By default ``Delta(2000)``, on 6-mers if `X` is DNA or RNA and on 3-mers if it is proteins.
         For a `Delta` the texts are counted once, and each round draws features with replacement.
         Any other is computed in each round, on a random half of 16 passages of each text.
+    samples : int, optional
+        Compare `equal_samples` of so many symbols, so that the texts' length tells nothing.
+    per_text : int, default=1
+        The most samples from one text. Their names then end in a number.
     linkage : {"ward", "average", "complete", "single"}, default="ward"
         Ward's takes a divergence for a squared distance, as R's ``ward.D`` does.
     rounds : int, default=100
     min_support : float, default=0.5
         The least share of rounds that a group needs, from 0.5 to 1. It always needs a majority.
-    random_state : int, default=0
+    random_state : int, RandomState, Generator or None, default=0
     n_jobs, progress
         As in `Measure`.
 
@@ -116,18 +142,33 @@ def consensus_tree(
     checks.choice("linkage", linkage, ("ward", "average", "complete", "single"))
     rounds = checks.integer("rounds", rounds, 1)
     if not 0.5 <= checks.number("min_support", min_support) <= 1:
-        raise ValueError(
-            f"min_support={min_support!r} must be from 0.5 to 1: groups with less may overlap."
+        raise InputError(
+            Setting("min_support", min_support),
+            " must be from 0.5 to 1: groups with less may overlap.",
         )
     draw = np.random.default_rng(checks.seed(random_state, 64))
-    measure = Delta(2000) if measure is None else checked_copy(check_measure("measure", measure))
-    texts = as_strings(X, "X")
-    count = len(texts)
+    items = as_strings(X, "X").items
+    measure = checked_copy(
+        check_measure("measure", _default_measure(items) if measure is None else measure)
+    )
+    leaves = tuple(map(str, range(len(items)) if names is None else as_items(names, "names")))
+    if len(leaves) != len(items):
+        raise InputError(f"names has {len(leaves):,} entries, but X has {len(items):,} texts.")
+    sources = tuple(range(len(items)))
+    if samples is not None:
+        length, most = (
+            checks.integer("samples", samples, 1),
+            checks.integer("per_text", per_text, 1),
+        )
+        cut, works = equal_samples(items, length, most=most)
+        items, sources = tuple(cut), tuple(works.tolist())
+        numbers = np.arange(len(works)) - works.searchsorted(works) + 1
+        leaves = tuple(
+            leaves[i] + f" #{n}" * (most > 1) for i, n in zip(sources, numbers, strict=True)
+        )
+    texts, count = _core.Strings(items, "X"), len(items)
     if not 3 <= count <= _MOST_TEXTS:
-        raise ValueError(f"X has {count:,} text(s), and a tree takes from 3 to {_MOST_TEXTS:,}.")
-    leaves = tuple(map(str, range(count) if names is None else as_items(names, "names")))
-    if len(leaves) != count:
-        raise ValueError(f"names has {len(leaves):,} entries, but X has {count:,} texts.")
+        raise InputError(f"A tree takes from 3 to {_MOST_TEXTS:,} texts, not {count:,}.")
 
     votes: Counter[int] = Counter()
     with Running(n_jobs, progress) as job:
@@ -149,7 +190,12 @@ def consensus_tree(
         if 2 * won > rounds and won / rounds >= min_support
     }
     ordered = sorted(support, key=lambda group: (len(group), group))
-    return ConsensusTree(leaves, {group: support[group] for group in ordered}, measure)
+    return ConsensusTree(leaves, {group: support[group] for group in ordered}, measure, sources)
+
+
+def _default_measure(items: tuple[Any, ...]) -> Measure:
+    unit = sequence_unit(items)
+    return Delta(2000) if unit is None else Delta(2000, n=3 if unit == "protein" else 6, unit=unit)
 
 
 def _by_features(
@@ -158,14 +204,16 @@ def _by_features(
     core = core_delta(delta)
     _, scores = core.learn(texts, job)
     if not scores.any():
-        raise ValueError(
+        raise InputError(
             f"The texts are all alike under {delta!r}. Lower n or culling, or change the unit."
         )
     count, width = scores.shape
 
     def resampled() -> Values:
         values: Values = np.empty((count, count))
-        core.resampled(scores, draw.integers(0, width, width).tolist(), dense_sink(values, job), job)
+        core.resampled(
+            scores, draw.integers(0, width, (width,)).tolist(), dense_sink(values, job), job
+        )
         return values
 
     return resampled

@@ -16,9 +16,10 @@ from gramian._base.batch import Batch, Values
 from gramian._base.formula import Formula, NodePath
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, checked_copy, formula_of
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, InputTypeError, Item, Setting, warn
 from gramian._runtime.inputs import as_items
 from gramian._runtime.job import counting
+from gramian._runtime.labels import as_answers, as_numbers, encode_labels
 from gramian._runtime.naming import public
 from gramian._runtime.types import Floats, ProgressOption, String, Strings
 
@@ -106,7 +107,7 @@ class Aligned(Wrapper):
         """Fit `X` and `y`, and return the matrix of `X` with itself."""
         items = as_items(X, "X")
         with self._weighted_for(items, y):
-            return super().fit_transform(items, out=out)
+            return self._fit_transform(items, out)
 
     def explain(self, s: String, Y: Strings, weights: ArrayLike | None = None) -> Shares:
         """List n-grams with their share of ``sum(weights[j] * k(s, Y[j]))``, largest first."""
@@ -116,14 +117,15 @@ class Aligned(Wrapper):
 
     def _check_parts(self) -> None:
         if not isinstance(self.measures, list | tuple):
-            raise TypeError(f"measures={self.measures!r:.60} must be a list of kernels.")
+            raise InputTypeError(Setting("measures", self.measures), " must be a list of kernels.")
         if not self.measures:
-            raise ValueError("measures is empty. Pass a list of at least one kernel.")
+            raise InputError("measures is empty. Pass a list of at least one kernel.")
         for position, part in enumerate(self.measures):
             if not check_measure(f"measures[{position}]", part).is_kernel:
-                raise ValueError(
-                    f"measures[{position}] is the divergence {part!r}, but Aligned adds kernels. "
-                    f"Wrap it in Exp or Definite."
+                raise InputError(
+                    Item("measures", position),
+                    f" is the divergence {part!r}, but Aligned adds kernels. Wrap it in Exp or "
+                    "Definite.",
                 )
 
     def _sum(self) -> Sum | Product:
@@ -135,7 +137,7 @@ class Aligned(Wrapper):
             )
             weights = np.full(count, 1 / count)
         if len(weights) != count:
-            raise ValueError(
+            raise InputError(
                 f"weights_ was learned for {len(weights)} kernels, but measures now has {count}. "
                 f"Call fit(X, y) again."
             )
@@ -183,27 +185,18 @@ class Aligned(Wrapper):
 
 def _as_columns(y: Any, count: int) -> "csr_array[np.float64]":
     """A matrix whose rows' dot products are the targets' kernel."""
-    values = np.asarray(y)
-    if values.ndim not in (1, 2) or len(values) != count:
-        raise ValueError(f"y has shape {values.shape}, but X has {count} strings. Pass one each.")
-    values = values.reshape(count, values.size // max(count, 1))
-    if values.shape[1] == 1 and values.dtype.kind != "f":
-        labels = values[:, 0].tolist()
-        for position, label in enumerate(labels):
-            if label is None or (label == label) is not True:
-                raise ValueError(f"y[{position}] is {label}. Leave out strings without a target.")
-        codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
-        are_numbers = values.dtype.kind in "iu" and len(codes) > max(count / 2, 3)
-        if len(codes) > 1 and not are_numbers:
-            return csr_array((np.ones(count), (np.arange(count), [codes[x] for x in labels])))
-        values = values if are_numbers else np.zeros((count, 1))
-    if values.dtype.kind not in "fiub":
-        raise TypeError(f"y has {values.shape[1]} columns, so it must hold numbers, or 0 and 1.")
-    numbers = values.astype(np.float64)
-    for position in np.flatnonzero(~np.isfinite(numbers).all(axis=1))[:1]:
-        raise ValueError(f"y[{position}] is not finite. Leave out strings without a target.")
+    answers = as_answers(y, count)
+    is_column = np.shape(answers[:1])[1:] in ((), (1,))
+    if is_column:
+        classes, codes = encode_labels(answers, count)
+        are_many = classes.dtype.kind in "iu" and len(classes) > max(count / 2, 3)
+        if len(classes) > 1 and classes.dtype.kind != "f" and not are_many:
+            return csr_array((np.ones(count), (np.arange(count), codes)))
+        numbers = classes[codes, None].astype(float) if len(classes) > 1 else np.zeros((count, 1))
+    else:
+        numbers = as_numbers(answers, count)
     if not count or (numbers == numbers[0]).all():
-        raise ValueError("y must have at least two different values to weigh the kernels by.")
+        raise InputError("y must have at least two different values to weigh the kernels by.")
     centred = numbers - numbers.mean(axis=0)
     return csr_array(centred / np.abs(centred).max())
 

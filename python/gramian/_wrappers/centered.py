@@ -12,6 +12,7 @@ from gramian._base.cellwise import CellMap, Cellwise
 from gramian._base.formula import Formula, NodePath
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption
 
@@ -87,10 +88,12 @@ class Centered(Wrapper):
 
     def _check_parts(self) -> None:
         if check_measure("measure", self.measure).is_kernel:
-            raise ValueError(
+            raise InputError(
                 f"Centered takes a divergence, but {self.measure!r} is a kernel, which would lose "
-                f"its symmetry. Use normalize=True against the effect of length, scikit-learn's "
-                f"KernelCenterer to centre its features, or Centered(Distance(kernel))."
+                "its symmetry. Use ",
+                Setting("normalize", True),
+                " against the effect of length, scikit-learn's KernelCenterer to centre its "
+                "features, or Centered(Distance(kernel)).",
             )
 
     def _formula(self, path: NodePath, job: _core.Job) -> Formula:
@@ -137,7 +140,7 @@ class LessColumnMeans(Cellwise):
 
 def check_enough_to_centre(fitted: Batch) -> None:
     if len(fitted) < 2:
-        raise ValueError(
+        raise InputError(
             f"Centring compares each fitted string with the others, so it needs at least two, "
             f"not {len(fitted)}. Fit more strings; for a single value, fit and then call pair()."
         )

@@ -13,6 +13,7 @@ from gramian._base.formula import Formula, NodePath, symmetrised
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of
 from gramian._runtime import checks
+from gramian._runtime.errors import MemoryLimitError
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption, String
 from gramian._wrappers.centered import check_enough_to_centre, column_sums, means
@@ -102,7 +103,7 @@ class Definite(Wrapper):
 def _check_room(count: int) -> None:
     size = _MATRICES_TO_REPAIR * 8 * count**2
     if count > 1000 and size > _core.available_memory():
-        raise MemoryError(
+        raise MemoryLimitError(
             f"Definite needs the whole training matrix and whole rows. For {count:,} strings its "
             f"repair takes {size / 1e9:,.1f} GB, more than the memory that is left. Fit fewer "
             f"strings, or use Nystroem(Definite(measure)), which repairs a sample."

@@ -11,6 +11,7 @@ from gramian._base.cellwise import CellMap, Cellwise, Order
 from gramian._base.formula import Formula, NodePath
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of
+from gramian._runtime.errors import InputError
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption
 
@@ -75,7 +76,7 @@ class Distance(Wrapper):
 
     def _check_parts(self) -> None:
         if not check_measure("measure", self.measure).is_kernel:
-            raise ValueError(
+            raise InputError(
                 f"Distance takes a kernel, but {self.measure!r} is already a divergence. Use it "
                 f"as it is, or Distance(Exp(divergence)) for a symmetric one that is never "
                 f"negative."

@@ -14,6 +14,7 @@ from gramian._base.interface import is_negative_type
 from gramian._base.measure import Measure
 from gramian._base.wrapper import Wrapper, check_measure, formula_of, sampling
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption
 
@@ -95,11 +96,12 @@ class Exp(Wrapper):
         if not isinstance(self.t, str):
             checks.positive("t", self.t, "the sign is chosen to suit the measure")
         elif self.t != "median":
-            raise ValueError(f"t={self.t!r} must be a number greater than 0, or 'median'.")
+            raise InputError(Setting("t", self.t), " must be a number greater than 0, or 'median'.")
         elif self.measure.is_kernel:
-            raise ValueError(
-                f"t='median' scales a divergence, but {self.measure!r} is a kernel. Give t as a "
-                f"number, or use Exp(Distance(kernel), t='median')."
+            raise InputError(
+                Setting("t", "median"),
+                f" scales a divergence, but {self.measure!r} is a kernel. Give t as a number, or "
+                "use Exp(Distance(kernel), t='median').",
             )
 
     def _formula(self, path: NodePath, job: _core.Job) -> Formula:
@@ -127,9 +129,10 @@ class _Exponential(Cellwise):
 def _median(divergence: Formula, job: _core.Job) -> float:
     fitted = divergence.fitted
     if len(fitted) < 2:
-        raise ValueError(
-            f"t='median' is learned from pairs of fitted strings, so it needs at least two, not "
-            f"{len(fitted)}. Fit more strings, or give t as a number."
+        raise InputError(
+            Setting("t", "median"),
+            " is learned from pairs of fitted strings, so it needs at least two, not "
+            f"{len(fitted)}. Fit more strings, or give t as a number.",
         )
     groups = [fitted]
     if len(fitted) > FEW_STRINGS:
@@ -139,8 +142,9 @@ def _median(divergence: Formula, job: _core.Job) -> float:
     cells = [divergence.block(g, g, job)[np.triu_indices(len(g), 1)] for g in groups]
     median = float(np.median(np.abs(np.concatenate(cells))))
     if median == 0:
-        raise ValueError(
-            "t='median' would be infinite, because most pairs of the fitted strings have a "
-            "divergence of 0. Remove duplicates, or give t as a number."
+        raise InputError(
+            Setting("t", "median"),
+            " would be infinite, because most pairs of the fitted strings have a divergence of 0. "
+            "Remove duplicates, or give t as a number.",
         )
     return median

@@ -19,7 +19,7 @@ from gramian._base.wrapper import (
     sampling,
 )
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, MemoryLimitError, Setting, warn
 from gramian._runtime.inputs import as_items, as_strings
 from gramian._runtime.job import Running, counting
 from gramian._runtime.naming import public
@@ -104,6 +104,10 @@ class Nystroem(StringTransformer):
 
         `out` is a C-contiguous float32 or float64 array or memmap to fill and return.
         """
+        return self._features(X, out)
+
+    def _features(self, X: Strings, out: Floats | None) -> Floats:
+        """scikit-learn wraps the public methods, and the innermost call decides a frame's index."""
         check_is_fitted(self)
         strings = as_strings(X, "X")
         shape = (len(strings), self._n_features_out)
@@ -127,7 +131,7 @@ class Nystroem(StringTransformer):
         if out is not None:
             count = min(checks.integer("n_components", self.n_components, 1), len(items))
             check_out(out, (len(items), count))
-        return self.fit(items).transform(items, out=out)
+        return self.fit(items)._features(items, out)
 
     @property
     def _n_features_out(self) -> int:
@@ -137,7 +141,7 @@ class Nystroem(StringTransformer):
         measure = checked_copy(check_measure("measure", self.measure))
         if not measure.is_psd:
             what = "not positive semi-definite" if measure.is_kernel else "a divergence"
-            raise ValueError(
+            raise InputError(
                 f"Nystroem needs a positive semi-definite kernel, and {measure!r} is {what}. "
                 f"Use Nystroem(Definite(measure))."
             )
@@ -146,15 +150,19 @@ class Nystroem(StringTransformer):
     def _landmark_count(self, strings: int) -> int:
         count = checks.integer("n_components", self.n_components, 1)
         if not strings:
-            raise ValueError("X is empty. Nystroem needs at least one string to draw from.")
+            raise InputError("X is empty. Nystroem needs at least one string to draw from.")
         if count > strings:
-            warn(f"n_components={count}, but X has only {strings} strings. All are landmarks.")
+            warn(
+                Setting("n_components", count),
+                f", but X has only {strings} strings. All are landmarks.",
+            )
             count = strings
         size = _MATRICES_TO_FIT * 8 * count**2
         if count > 1000 and size > _core.available_memory():
-            raise MemoryError(
-                f"n_components={count:,} takes {size / 1e9:,.1f} GB to fit, more than the memory "
-                f"that is left. Lower it."
+            raise MemoryLimitError(
+                Setting("n_components", count),
+                f" takes {size / 1000000000.0:,.1f} GB to fit, more than the memory that is left. "
+                "Lower it.",
             )
         return count
 
@@ -162,7 +170,7 @@ class Nystroem(StringTransformer):
         dtype = result_type(self.measure)
         features = try_to_allocate(shape, dtype)
         if features is None:
-            raise MemoryError(
+            raise MemoryLimitError(
                 f"{shape[1]:,} features for each of {shape[0]:,} strings take "
                 f"{shape[0] * shape[1] * dtype.itemsize / 1e9:,.1f} GB, more than the memory that "
                 f"is left. Lower n_components, give the measure dtype=np.float32, transform in "

@@ -115,14 +115,16 @@ def nearest(
         else:
             candidates[i].append((found, i, j))
     merged, values, indices = plan.name("merged"), plan.name("values"), plan.name("indices")
+    featureless = np.split(plan.featureless, np.cumsum(plan.row_sizes))
     for i, keys in enumerate(candidates):
         while len(keys) > 1:
             groups, keys = [keys[span] for span in spans(len(keys), _MERGED_AT_ONCE)], []
             for group in groups:
                 keys.append((merged, i, len(graph)))
                 graph[keys[-1]] = (_tasks.merged, group, k, measure.is_kernel)
-        graph[values, i, 0] = (getitem, keys[0], 0)
-        graph[indices, i, 0] = (getitem, keys[0], 1)
+        graph[merged, i] = (_tasks.matched, keys[0], featureless[i], measure.is_kernel)
+        graph[values, i, 0] = (getitem, (merged, i), 0)
+        graph[indices, i, 0] = (getitem, (merged, i), 1)
     first, second = (
         plan.array(name, (plan.row_sizes, (k,)), dtype).rechunk({0: plan.chunk_sizes[0]})  # type: ignore[no-untyped-call]
         for name, dtype in ((values, plan.dtype), (indices, np.dtype(np.int64)))

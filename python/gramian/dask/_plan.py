@@ -15,7 +15,7 @@ from gramian import _core
 from gramian._base.arithmetic import spans
 from gramian._base.batch import Batch
 from gramian._base.formula import BothWays, NodePath
-from gramian._base.interface import warn_of_selection
+from gramian._base.interface import featureless, warn_of_selection
 from gramian._base.measure import Measure
 from gramian._base.wrapper import (
     check_measure,
@@ -26,6 +26,7 @@ from gramian._base.wrapper import (
     result_type,
 )
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.job import Running
 from gramian._runtime.types import Strings
@@ -57,6 +58,7 @@ class Plan:
             if k is not None:
                 checks.neighbours(k, len(columns), others=Y is None)
                 warn_of_selection(measure)
+                self.featureless = featureless(measure, rows.strings, job)
             formula = formula_of(measure, NodePath("", columns), job)
             work = _tasks.Work(formula.detached(job), n_jobs, self.dtype)
 
@@ -165,7 +167,7 @@ def _threads() -> int:
 def _checked(measure: Measure) -> Measure:
     measure = checked_copy(check_measure("measure", measure))
     if any(isinstance(part, Definite) for part in nested(measure)):
-        raise ValueError(
+        raise InputError(
             "Definite needs the whole training matrix and whole rows, and a Dask task has only a "
             "block. Compute the measure inside it here and repair the result yourself, or use "
             "Nystroem(Definite(measure)), which repairs a sample."
@@ -176,9 +178,13 @@ def _checked(measure: Measure) -> Measure:
 def _checked_chunks(chunks: Any) -> tuple[int, int]:
     both = chunks if isinstance(chunks, tuple | list) and len(chunks) == 2 else (chunks, chunks)
     if not all(isinstance(size, int | np.integer) and not isinstance(size, bool) for size in both):
-        raise TypeError(f"chunks={chunks!r} must be a number of strings, or (rows, columns).")
+        raise InputTypeError(
+            Setting("chunks", chunks), " must be a number of strings, or (rows, columns)."
+        )
     if any(size < 1 and size != -1 for size in both):
-        raise ValueError(f"chunks={chunks!r} must be at least 1, or -1 for all the strings.")
+        raise InputError(
+            Setting("chunks", chunks), " must be at least 1, or -1 for all the strings."
+        )
     return int(both[0]), int(both[1])
 
 

@@ -8,14 +8,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import sklearn
+from numpy.typing import NDArray
 
 from gramian import _core
 from gramian._base.arithmetic import rounded
 from gramian._base.batch import Batch, Positions, Values
 from gramian._base.formula import Formula
+from gramian._runtime.errors import MemoryLimitError
 from gramian._runtime.job import Running
 from gramian._runtime.outputs import Query, Selected, try_to_allocate
-from gramian._runtime.selection import best_k
+from gramian._runtime.selection import best_k, unmatched
 from gramian._runtime.types import Floats
 from gramian._wrappers.centered import LessColumnMeans, means
 
@@ -94,7 +96,7 @@ def matrix(work: Work, rows: Block, columns: Block) -> Floats:
     shape = (len(rows.items), len(columns.items))
     out = try_to_allocate(shape, work.dtype)
     if out is None:
-        raise MemoryError(
+        raise MemoryLimitError(
             f"A block of {shape[0]:,} by {shape[1]:,} values does not fit in this worker's "
             f"memory. Lower chunks."
         )
@@ -129,6 +131,10 @@ def best_both_ways(work: Work, rows: Block, columns: Block, k: int) -> list[Neig
 def merged(parts: list[Neighbours], k: int, largest: bool) -> Neighbours:
     values, indices = (np.hstack(arrays) for arrays in zip(*parts, strict=True))
     return best_k(values, indices, k, largest=largest)
+
+
+def matched(found: Neighbours, featureless: NDArray[np.bool_], is_kernel: bool) -> Neighbours:
+    return unmatched(*found, featureless, is_kernel)
 
 
 def sums(work: Work, centring: str, fitted: Block, columns: Block, own: Positions) -> Values:

@@ -9,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
+from gramian._runtime.errors import InputError
+
 # Names and labels are the user's text, never TeX.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 GREY = "#8a8a8a"
@@ -31,12 +33,12 @@ def new_axes(width: float, height: float) -> Axes:
 def as_matrix(name: str, values: ArrayLike) -> NDArray[Any]:
     array = np.asarray(values)
     if array.ndim != 2 or not array.size or array.dtype.kind not in "fiub":
-        raise ValueError(
+        raise InputError(
             f"{name} must be a 2-D array of numbers that is not empty, but has shape "
             f"{array.shape} and dtype {array.dtype}. For strings X and a measure m, pass m(X)."
         )
     if not np.isfinite([array.min(), array.max()]).all():
-        raise ValueError(f"{name} holds NaN or infinity.")
+        raise InputError(f"{name} holds NaN or infinity.")
     return array
 
 
@@ -45,7 +47,7 @@ def as_texts(name: str, values: Iterable[object] | None, count: int) -> list[str
         return None
     texts = ["" if value is None else str(value) for value in values]
     if len(texts) != count:
-        raise ValueError(f"{name} has {len(texts):,} entries, but needs {count:,}, one a string.")
+        raise InputError(f"{name} has {len(texts):,} entries, but needs {count:,}, one a string.")
     return texts
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from gramian._runtime.errors import InputError
 from gramian.plot import _common
 from gramian.plot._common import GREY, INK, PLAIN, shortened
 
@@ -56,7 +57,7 @@ def dendrogram(
     values = _common.as_matrix("K", K).astype(np.float64)
     count = len(values)
     if values.shape != (count, count) or count < 2:
-        raise ValueError(
+        raise InputError(
             f"K has shape {values.shape}, but a tree needs m(X) of two or more strings."
         )
     groups = _common.as_texts("labels", labels, count) or [""] * count

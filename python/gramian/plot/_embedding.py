@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
+from gramian._runtime.errors import InputError
 from gramian.plot import _common
 from gramian.plot._common import INK
 from gramian.plot._names import Names
@@ -65,7 +66,7 @@ def embedding(
     if explained is not None:
         ratios = np.asarray(explained, dtype=np.float64).ravel()[:2]
         if len(ratios) < 2 or not np.all((ratios >= 0) & (ratios <= 1 + 1e-6)):
-            raise ValueError("explained must hold a share from 0 to 1 for each of two components.")
+            raise InputError("explained must hold a share from 0 to 1 for each of two components.")
         shares = [f" ({ratio:.1%} of the variance)" for ratio in ratios]
     ax = ax or _common.new_axes(9, 6.5)
 
@@ -105,7 +106,7 @@ def embedding(
 def _plane(name: str, coordinates: ArrayLike) -> NDArray[np.float64]:
     points = _common.as_matrix(name, coordinates)
     if points.shape[1] < 2:
-        raise ValueError(f"{name} has one column, and a picture needs two components.")
+        raise InputError(f"{name} has one column, and a picture needs two components.")
     return points[:, :2].astype(np.float64)
 
 

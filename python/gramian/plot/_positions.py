@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
+from gramian._runtime.errors import InputError
 from gramian.plot._common import GREY, INK, PLAIN, as_matrix, new_axes
 
 _BASES = {"A": "#009e73", "C": "#0072b2", "G": "#c28a00", "T": "#d55e00", "U": "#d55e00"}
@@ -49,7 +50,7 @@ def positions(
     text = sequence.decode("latin-1") if isinstance(sequence, bytes) else sequence
     rows = [np.asarray(row, float) for row in (scores, *(effects or {}).values())]
     if not text or {row.shape for row in rows} != {(len(text),)}:
-        raise ValueError(
+        raise InputError(
             f"sequence has {len(text):,} letters, and scores and each row of effects need a number "
             f"for each. They have the shapes {sorted({row.shape for row in rows})}."
         )

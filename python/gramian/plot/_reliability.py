@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import beta
 
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError
 from gramian.plot._common import GREY, new_axes
 
 
@@ -27,7 +28,7 @@ def reliability(
     """
     said, true = np.asarray(probabilities, float), np.asarray(outcomes, bool)
     if said.ndim != 1 or said.shape != true.shape or not ((said >= 0) & (said <= 1)).all():
-        raise ValueError(
+        raise InputError(
             f"probabilities has shape {said.shape} and outcomes {true.shape}. Pass one number from "
             f"0 to 1, and one True or False, for each string."
         )

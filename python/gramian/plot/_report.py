@@ -3,22 +3,19 @@
 import base64
 import hashlib
 import html
-import io
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 
 from gramian import _core
 from gramian._authorship.spaces import deltas_of
-from gramian._authorship.verifier import Verdict, Verifier
+from gramian._authorship.verifier import Verdict, Verifier, examine, known_works
 from gramian._base.batch import Values
+from gramian._runtime.errors import InputError
 from gramian._runtime.inputs import as_items
 from gramian._runtime.types import Strings
-from gramian.plot._verdict import verdict as draw_verdict
+from gramian.plot._verdict import verdict_svg
 
 _CANDIDATES_SHOWN = 6
 _FEATURES_SHOWN = 15
@@ -69,14 +66,14 @@ def report(
     numbered = (f"Text {number}" for number in range(1, len(texts) + 1))
     titles = list(map(str, numbered if names is None else as_items(names, "names")))
     if len(titles) != len(texts):
-        raise ValueError(f"names has {len(titles):,} entries, but X has {len(texts):,} texts.")
-    return _page(verifier._fitted(), texts, titles, settings or {})
+        raise InputError(f"names has {len(titles):,} entries, but X has {len(texts):,} texts.")
+    return _page(verifier, texts, titles, settings or {})
 
 
 def _page(
     verifier: Verifier, texts: Sequence[Any], names: list[str], settings: Mapping[str, object]
 ) -> str:
-    scores, standing, stability = verifier._examine(texts)
+    scores, standing, stability = examine(verifier, texts)
     verdicts = verifier.verify(texts)
     summary = (
         [name, _label(v.author, "nobody named"), _label(v.closest, ""), v.score, v.stability]
@@ -104,7 +101,7 @@ def _page(
         **{key: getattr(verifier, key) for key in ("rounds", "false_alarms", "random_state")},
         "threshold": verifier.threshold_,
         **settings,
-        "SHA-256 of the known texts": _digest(verifier._texts),
+        "SHA-256 of the known texts": _digest(known_works(verifier)[0]),
         "SHA-256 of the questioned texts": _digest(texts),
     }
     parts.append(_table(["setting", "value"], ([key, str(v)] for key, v in listed.items())))
@@ -142,8 +139,9 @@ def _record(verifier: Verifier) -> str:
 
 
 def _candidates(verifier: Verifier) -> str:
-    counts = np.bincount(verifier._authors).tolist()
-    lengths = np.bincount(verifier._authors, list(map(len, verifier._texts))).astype(int).tolist()
+    texts, authors = known_works(verifier)
+    counts = np.bincount(authors).tolist()
+    lengths = np.bincount(authors, list(map(len, texts))).astype(int).tolist()
     rows = zip(map(str, verifier.classes_), counts, lengths, strict=True)
     return _table(["candidate", "texts", "length in all"], rows)
 
@@ -168,14 +166,7 @@ def _features(verifier: Verifier, text: Any, label: Any) -> list[str]:
 
 
 def _picture(verifier: Verifier, scores: Values) -> str:
-    figure, svg = Figure((8, 3.6), layout="constrained"), io.StringIO()
-    # Names stay text, which the browser draws in whatever font has their script.
-    style: Any = {"svg.fonttype": "none", "svg.hashsalt": "gramian"}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        draw_verdict(verifier, scores, ax=figure.subplots())
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    source = base64.b64encode(svg.getvalue().encode()).decode()
+    source = base64.b64encode(verdict_svg(verifier, scores).encode()).decode()
     about = "The best candidates' scores, the threshold, and the scores of the known works"
     return f'<img alt="{about}" src="data:image/svg+xml;base64,{source}">'
 

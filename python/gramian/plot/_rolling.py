@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
 from gramian._authorship.rolling import Rolling
+from gramian._runtime.errors import InputTypeError
 from gramian.plot import _common
 from gramian.plot._common import GREY
 
@@ -34,7 +35,7 @@ def rolling(found: Rolling, *, ax: Axes | None = None) -> Axes:
     ['A', 'B', 'nobody named']
     """
     if not isinstance(found, Rolling):
-        raise TypeError("found must come from gramian.rolling(model, text).")
+        raise InputTypeError("found must come from gramian.rolling(model, text).")
     ax, labels = ax or _common.new_axes(10, 3.8), found.labels.tolist()
     named = {labels.index(label) for _, _, label in found.segments if label is not None}
     ranked = sorted(range(len(labels)), key=lambda i: (i not in named, -found.scores[:, i].max()))

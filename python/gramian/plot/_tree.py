@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from gramian._runtime.errors import InputTypeError
 from gramian._trees.consensus import ConsensusTree
 from gramian.plot import _common
 from gramian.plot._common import GREY, INK
@@ -36,7 +37,9 @@ def tree(
     ['100']
     """
     if not isinstance(consensus, ConsensusTree):
-        raise TypeError("consensus must come from consensus_tree. For a matrix, use dendrogram.")
+        raise InputTypeError(
+            "consensus must come from consensus_tree. For a matrix, use dendrogram."
+        )
     count, branches = len(consensus.names), consensus.branches()
     groups = _common.as_texts("labels", labels, count) or [""] * count
     ax, styles = ax or axes_for_leaves(count), _common.styles(groups)

@@ -1,18 +1,15 @@
 """`gramian embed`."""
 
-from typing import Any
-
 import click
 import numpy as np
-from numpy.typing import NDArray
 
+import gramian
 from gramian._cli.input import Reading, reading_options
-from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import note, solving
+from gramian._cli.measuring import NYSTROEM_HELP, Measuring, describe, measure_options
+from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, write_array, write_table
 from gramian._cli.overlap import apart
-from gramian._cli.space import NYSTROEM_HELP, Space, precision_for
 
 
 @reading_options
@@ -59,21 +56,21 @@ def embed(
     check_outputs([data, new], output, plot)
     if plot and components < 2:
         raise click.UsageError("--plot needs two components or more.")
-    known, unseen = apart(*reading.load(data, new, measuring.build()))
-    if components > min(len(known), nystroem or len(known)):
-        limit = f"{len(known)} text(s)" if components > len(known) else f"{nystroem} landmark(s)"
-        raise ValueError(f"{limit} cannot give {components} components. Lower --components.")
-    space = Space(measuring.build(dtype=precision_for(len(known))), nystroem, measuring.seed)
-    matrix = space.fit_transform(known.texts)
-    pca = _analysis(space.is_dense, len(known), components, measuring.seed)
-    variance = _total_variance(matrix, space.is_dense)
-    with solving("finding components"):
-        parts = [pca.fit_transform(matrix)]
-    explained = np.minimum(parts[0].var(axis=0, dtype=np.float64) / max(variance, 1e-300), 1)
+    measure = measuring.chosen()
+    known, unseen = apart(*reading.load(data, new, measure))
+    found = gramian.embed(
+        known.texts,
+        unseen.texts if unseen else None,
+        components=components,
+        measure=measure,
+        nystroem=nystroem,
+        random_state=measuring.seed,
+        n_jobs=measuring.jobs,
+        dtype=measuring.dtype,
+    )
+    explained, coordinates = found.explained, np.vstack([found.points, found.new])
     shares = ", ".join(f"{share:.1%}" for share in explained[:3]) + ", ..." * (components > 3)
     note(f"The components explain {min(explained.sum(), 1):.1%} of the variance: {shares}.")
-    parts += map(pca.transform, space.transform(unseen.texts if unseen else []))
-    coordinates = np.vstack(parts)
 
     if output and output.lower().endswith(".npy"):
         write_array(output, coordinates)
@@ -89,29 +86,9 @@ def embed(
             output, ["name", "label", "set", *(f"pc{i + 1}" for i in range(components))], rows
         )
     if plot:
-        stars = {"new": coordinates[len(known) :], "new_names": unseen.captions} if unseen else {}
+        stars = {"new": found.new, "new_names": unseen.captions} if unseen else {}
         # The colour already tells the label that a file's path starts with.
         labels = known.groups or [""] * len(known)
         names = map(str.removeprefix, known.captions, (f"{label}/" for label in labels))
-        ax = plotting().embedding(parts[0], labels, names, explained=explained, **stars)
-        save_picture(plot, ax, space.description)
-
-
-def _total_variance(matrix: NDArray[Any], is_kernel: bool) -> float:
-    """The texts' mean squared distance from their centre."""
-    if is_kernel:
-        return float(matrix.diagonal().mean(dtype=np.float64) - matrix.mean(dtype=np.float64))
-    centre = matrix.mean(axis=0, dtype=np.float64)
-    squares = np.einsum("ij,ij->", matrix, matrix, dtype=np.float64)
-    return float(squares / len(matrix) - centre @ centre)
-
-
-def _analysis(is_dense: bool, count: int, components: int, seed: int) -> Any:
-    from sklearn.decomposition import PCA, KernelPCA
-
-    if not is_dense:
-        return PCA(components, svd_solver="covariance_eigh", copy=False)
-    solver = "arpack" if count > max(500, 10 * components) else "dense"
-    return KernelPCA(
-        components, kernel="precomputed", eigen_solver=solver, random_state=seed, copy_X=False
-    )
+        ax = plotting().embedding(found.points, labels, names, explained=explained, **stars)
+        save_picture(plot, ax, describe(found.measure) + f", {nystroem} landmarks" * bool(nystroem))

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gramian._cli.catalogue import catalogue
+import gramian
 from gramian._cli.measuring import flag, settable
 
 
@@ -18,10 +18,11 @@ def measures() -> None:
     Example of their use:
       gramian nearest novels/ --measure ziv-merhav --method modified --centered
     """
-    for name, entry in sorted(catalogue().items(), key=lambda item: not item[1].is_kernel):
+    for name, kind in sorted(gramian.measures().items(), key=lambda item: not item[1]().is_kernel):
+        summary = (kind.__doc__ or "").partition("\n")[0].replace("`", "")
         options = "  ".join(_usage(key, default) for key, default in settable(name).items())
-        click.echo(f"{name} ({'kernel' if entry.is_kernel else 'divergence'})")
-        click.echo(f"    {entry.summary}\n    {options}")
+        click.echo(f"{name} ({'kernel' if kind().is_kernel else 'divergence'})")
+        click.echo(f"    {summary}\n    {options}")
 
 
 def _usage(key: str, default: Any) -> str:

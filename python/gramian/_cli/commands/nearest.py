@@ -6,14 +6,12 @@ from typing import Any
 
 import click
 
-from gramian._cli.evidence import missing_evidence
+import gramian
 from gramian._cli.input import Reading, naming_texts, reading_options
 from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, table_output, write_table
 from gramian._cli.overlap import apart
-from gramian._runtime.errors import counted
 
 
 @reading_options
@@ -46,27 +44,20 @@ def nearest(
       echo recieve | gramian nearest words.txt - -n 1-2 -k 5
     """
     check_outputs([reference, queries], output)
-    measure = measuring.build()
+    measure = measuring.chosen()
     known, asked = apart(*reading.load(reference, queries, measure))
-    if asked is None and len(known) < 2:
-        raise ValueError(f"{known.path} has one text, and nothing to compare it with. Add QUERIES.")
-    k = min(k, len(known) - (asked is None))
-    texts = asked.texts if asked else None
-    with naming_texts(X=known):
-        measure.fit(known.texts)
     with naming_texts(X=asked or known, Y=known):
-        values, indices = measure.nearest(texts, k)
-    reasons = missing_evidence(measure, known.texts, texts, indices[:, 0].tolist())
-    asked = asked or known
-    header = ["name", "label", "rank", "neighbour", "neighbour_label"]
-    header.append("similarity" if measure.is_kernel else "divergence")
-    if reasons:
-        header.append("note")
-        first = min(reasons)
-        note(
-            f"Warning: found no neighbour for {counted(len(reasons), 'text')}. The first, "
-            f"{asked.names[first]!r}, {reasons[first]}."
+        found = gramian.nearest(
+            known.texts,
+            asked.texts if asked else None,
+            k=k,
+            measure=measure,
+            n_jobs=measuring.jobs,
+            dtype=measuring.dtype,
         )
+    asked, values, indices, reasons = asked or known, found.values, found.indices, found.reasons
+    header = ["name", "label", "rank", "neighbour", "neighbour_label"]
+    header += ["similarity" if found.measure.is_kernel else "divergence", *["note"] * bool(reasons)]
     own, theirs = asked.labels or [""] * len(asked), known.labels or [""] * len(known)
 
     def rows(i: int) -> Iterator[list[Any]]:

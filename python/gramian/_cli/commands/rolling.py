@@ -1,15 +1,11 @@
 """`gramian rolling`."""
 
-import re
-import warnings
-from bisect import bisect_right
-from collections.abc import Callable
 from dataclasses import replace
 
 import click
 
 import gramian
-from gramian._cli.commands.verify import candidates, chosen_measure
+from gramian._cli.commands.verify import fitted_verifier
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.options import Command
@@ -64,53 +60,27 @@ def rolling(
       gramian rolling novels/ collaboration.txt --plot authors.png
       gramian rolling novels/ collaboration.txt --abstain --size 10000
     """
-    import numpy as np
-
     check_outputs([known, document], output, plot)
     if step is not None and step > size:
         raise click.UsageError(f"--step {step} would skip text. It must be at most --size {size}.")
-    measure = chosen_measure(measuring)
+    measure = measuring.chosen("delta")
     if reading.second_format is None and not document.lower().endswith((".csv", ".tsv", ".jsonl")):
         reading = replace(reading, second_format="document")
     works, asked = reading.load(known, document, measure, to_learn=True)
     assert asked is not None
     if len(asked) != 1:
         raise ValueError(f"{asked.path} has {counted(len(asked), 'text')}. Give one document.")
-    works = candidates(works, asked.texts)
-    # On few and long works it tells windows apart better than a Classifier, and fits sooner.
-    model = gramian.Verifier(measure, random_state=measuring.seed, n_jobs=measuring.jobs)
-    with warnings.catch_warnings():
-        # Rivals matter only for abstaining, and `rolling` then says so.
-        warnings.filterwarnings("ignore", ".*too few rivals")
-        model.fit(works.texts, works.required_labels())
-    found = gramian.rolling(model, asked.texts[0], size=size, step=step, abstain=abstain)
-
-    original = asked.corpus.texts[0]
-    place = _places_in(original, asked.texts[0])
-    segments = [(place(start), place(stop), label) for start, stop, label in found.segments]
+    model, original = fitted_verifier(works, asked, measure, measuring), asked.corpus.texts[0]
+    found = gramian.rolling(
+        model, asked.texts[0], size=size, step=step, abstain=abstain, original=original
+    )
     if plot:
-        as_read = replace(found, starts=np.array(list(map(place, found.starts))), segments=segments)
-        save_picture(plot, plotting().rolling(as_read), f"{asked.names[0]}, windows of {size:,}")
+        save_picture(plot, plotting().rolling(found), f"{asked.names[0]}, windows of {size:,}")
     rows = (
         [start, stop, 1 + original.count("\n", 0, start), label or "", _opening(original, start)]
-        for start, stop, label in segments
+        for start, stop, label in found.segments
     )
     write_table(output, ["start", "stop", "line", "author", "begins"], rows)
-
-
-def _places_in(original: str, evened: str) -> Callable[[int], int]:
-    """From a position in the text that the model saw to the same word in the text as read."""
-    seen, read = ([word.start() for word in re.finditer(r"\S+", s)] for s in (evened, original))
-
-    def place(position: int) -> int:
-        word = bisect_right(seen, position) - 1
-        if position >= len(evened):
-            return len(original)
-        if position == 0 or word < 0:
-            return int(position)
-        return min(read[word] + int(position) - seen[word], len(original))
-
-    return place
 
 
 def _opening(text: str, start: int) -> str:

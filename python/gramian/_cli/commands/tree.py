@@ -1,19 +1,16 @@
 """`gramian tree`."""
 
-import warnings
-from collections import Counter
 from typing import Any
 
 import click
 
 import gramian
-from gramian._cli.commands.verify import chosen_measure
-from gramian._cli.input import Reading, Texts, reading_options
+from gramian._cli.input import Reading, naming_texts, reading_options
 from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, text_output
-from gramian._runtime.errors import counted, some
+from gramian._runtime.errors import counted
 
 
 @reading_options
@@ -75,7 +72,7 @@ def tree(
 
     The texts are clustered many times, and the groups that most rounds find are kept with their
     support in percent. Labels only colour the picture. Unless you choose a measure, it is the
-    cosine Delta of the 2,000 commonest words.
+    cosine Delta of the 2,000 commonest words, or of k-mers for DNA and proteins.
 
     \b
     Examples:
@@ -85,46 +82,31 @@ def tree(
     check_outputs([data], output, plot)
     if per_text and not samples:
         raise click.UsageError("--per-text counts samples. Add --samples LENGTH.")
-    measure = chosen_measure(measuring)
+    measure = measuring.chosen("delta")
     works, _ = reading.load(data, None, measure, to_learn=True)
-    texts, names, labels = works.texts, works.captions, works.groups
-    if samples:
-        texts, names, labels = _sampled(works, samples, per_text or 1)
-    if len(texts) < 3:
-        raise ValueError(f"{works.path} gives {counted(len(texts), 'text')}, and a tree needs 3.")
-    consensus = gramian.consensus_tree(
-        texts,
-        names,
-        measure=measure,
-        linkage=linkage,
-        rounds=rounds,
-        min_support=min_support,
-        random_state=measuring.seed,
-        n_jobs=measuring.jobs,
-    )
-    if labels:
-        sizes = {label: size for label, size in Counter(labels).items() if label and size > 1}
-        whole = sum(
-            len(group) == sizes.get(labels[group[0]]) and len({labels[i] for i in group}) == 1
-            for group in consensus.support
+    with naming_texts(X=works):
+        consensus = gramian.consensus_tree(
+            works.texts,
+            works.captions,
+            measure=measure,
+            samples=samples,
+            per_text=per_text or 1,
+            linkage=linkage,
+            rounds=rounds,
+            min_support=min_support,
+            random_state=measuring.seed,
+            n_jobs=measuring.jobs,
         )
-        note(f"Of {counted(len(sizes), 'label')} with several texts, {whole:,} form one branch.")
+    groups = works.groups
+    if labels := groups and [groups[source] for source in consensus.sources]:
+        whole = consensus.monophyletic(labels)
+        note(
+            f"Of {counted(len(whole), 'label')} with several texts, {sum(whole.values()):,} form "
+            f"one branch."
+        )
     if output or not plot:
         with text_output(output) as out:
             out.write(consensus.newick() + "\n")
     if plot:
         title = f"{describe(consensus.measure)}, {linkage} linkage, {counted(rounds, 'round')}"
         save_picture(plot, plotting().tree(consensus, labels), title)
-
-
-def _sampled(works: Texts, length: int, most: int) -> tuple[list[str], list[str], list[str] | None]:
-    with warnings.catch_warnings(action="ignore"):
-        samples, sources = gramian.equal_samples(works.texts, length, most=most)
-    if short := [n for n, text in zip(works.names, works.texts, strict=True) if len(text) < length]:
-        note(f"Left out {counted(len(short), 'text')} shorter than a sample: {some(short)}.")
-    captions, groups, numbers = works.captions, works.groups, sources.searchsorted(sources)
-    names = [
-        captions[source] + (f" #{i - numbers[i] + 1}" if most > 1 else "")
-        for i, source in enumerate(sources)
-    ]
-    return samples, names, groups and [groups[source] for source in sources]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 import gramian
-from gramian._cli.input import Reading, Texts, reading_options
+from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
@@ -19,7 +19,7 @@ from gramian._cli.output import check_outputs, plotting, table_output, text_outp
 from gramian._runtime.errors import counted, some
 
 if TYPE_CHECKING:
-    from gramian import Measure
+    from gramian import Measure, Verifier
 
 
 @reading_options
@@ -71,22 +71,13 @@ def verify(
     if report is not None:
         plotting()
         if not report.lower().endswith((".html", ".htm")):
-            raise ValueError(f"A report's name must end in .html, unlike {report}.")
-    measure = chosen_measure(measuring)
+            raise click.UsageError(f"A report's name must end in .html, unlike {report}.")
+    measure = measuring.chosen("delta")
     works, asked = reading.load(known, questioned, measure, to_learn=True)
     assert asked is not None
-    works = candidates(works, asked.texts)
-    verifier = gramian.Verifier(
-        measure,
-        rounds=rounds,
-        false_alarms=false_alarms,
-        random_state=measuring.seed,
-        n_jobs=measuring.jobs,
+    verifier = fitted_verifier(
+        works, asked, measure, measuring, rounds=rounds, false_alarms=false_alarms
     )
-    with warnings.catch_warnings():
-        # Each verdict says so too.
-        warnings.filterwarnings("ignore", ".*too few rivals")
-        verifier.fit(works.texts, works.required_labels())
     verdicts = verifier.verify(asked.texts)
 
     doubted = defaultdict(list)
@@ -116,31 +107,18 @@ def verify(
     write_table(output, header, rows)
 
 
-def chosen_measure(measuring: Measuring) -> Measure | None:
-    """What the options ask for, starting from Delta, or None to leave the choice to the library."""
-    if measuring.is_chosen:
-        return measuring.build(default="delta")
-    measuring.limit_memory()
-    return None
-
-
-def candidates(works: Texts, questioned: list[str]) -> Texts:
-    """The known works that can serve: none that is empty, or is itself in question."""
-    asked = set(questioned)
-    for why, is_unfit in (
-        ("empty", lambda text: not text.strip()),
-        ("in question", asked.__contains__),
+def fitted_verifier(
+    works: Texts, asked: Texts, measure: Measure | None, measuring: Measuring, **settings: Any
+) -> Verifier:
+    """Too few rivals are left for the verdicts to mention."""
+    verifier = gramian.Verifier(
+        measure, random_state=measuring.seed, n_jobs=measuring.jobs, **settings
+    )
+    with (
+        naming_texts(X=works),
+        warnings.catch_warnings(action="ignore", category=gramian.FewRivalsWarning),
     ):
-        if rows := [i for i, text in enumerate(works.texts) if is_unfit(text)]:
-            names = some(works.names[i] for i in rows)
-            note(f"Left out {counted(len(rows), 'known text')} as {why}: {names}.")
-            works = works.without(rows)
-    if len(set(works.required_labels())) < 2:
-        raise ValueError(
-            f"{works.path} has one author, and a candidate can only be judged against rivals. Add "
-            f"a folder for each of several other authors of the period and genre."
-        )
-    return works
+        return verifier.fit(works.texts, works.required_labels(), questioned=asked.texts)
 
 
 def _given_settings() -> Iterator[tuple[str, object]]:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from gramian._base.core_measure import CoreMeasure
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Item, Setting
 from gramian._runtime.types import ProgressOption
 
 SequenceUnit: TypeAlias = Literal["char", "byte", "word", "dna", "protein"]
@@ -40,9 +41,11 @@ class CompressionMeasure(CoreMeasure):
 
     def _unit(self) -> str:
         if isinstance(self.unit, str) and str(self.unit) == "dna-canonical":
-            raise ValueError(
-                f"unit='dna-canonical' merges n-grams, and {type(self).__name__} has none. "
-                f"Use unit='dna'."
+            raise InputError(
+                Setting("unit", "dna-canonical"),
+                f" merges n-grams, and {type(self).__name__} has none. Use ",
+                Setting("unit", "dna"),
+                ".",
             )
         return checks.choice("unit", self.unit, ("char", "byte", "word", "dna", "protein"))
 
@@ -54,12 +57,13 @@ def optional_length(name: str, value: Any, least: int = 1) -> int | None:
 def shares(weights: ArrayLike | None, count: int) -> list[float]:
     """Positive weights, scaled to sum to 1."""
     if count == 0:
-        raise ValueError("strings is empty. Pass at least one.")
+        raise InputError("strings is empty. Pass at least one.")
     given = checks.weights(weights, count, "strings")
     for position in np.flatnonzero((given <= 0) | (given < given.max() * 1e-100))[:1]:
-        raise ValueError(
-            f"weights[{position}] is {given[position]}, but each must be positive, and at least "
-            f"1e-100 of the largest. To leave a string out, remove it."
+        raise InputError(
+            Item("weights", position),
+            f" is {given[position]}, but each must be positive, and at least 1e-100 of the "
+            "largest. To leave a string out, remove it.",
         )
     scaled = given / given.max()
     return list(map(float, scaled / math.fsum(scaled)))

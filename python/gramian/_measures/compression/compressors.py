@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from gramian import _core
 from gramian._measures.compression.base import CompressionMeasure, optional_length
+from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.naming import public
 
 Compressor: TypeAlias = Literal["deflate", "zstd", "bzip2", "xz"] | Callable[[bytes], float]
@@ -19,20 +20,20 @@ def _checked(compressor: Any) -> str | Callable[[bytes], float]:
     if isinstance(compressor, str) and compressor in _NAMES:
         return str(compressor)
     if not callable(compressor):
-        raise ValueError(
-            f"compressor={compressor!r} must be one of {', '.join(map(repr, _NAMES))}, or a "
-            f"function from bytes to a size."
+        raise InputError(
+            Setting("compressor", compressor),
+            f" must be one of {', '.join(map(repr, _NAMES))}, or a function from bytes to a size.",
         )
 
     def size(data: bytes) -> float:
         value = compressor(data)
         if isinstance(value, bool) or not isinstance(value, Real):
-            raise TypeError(
+            raise InputTypeError(
                 f"compressor returned {value!r:.40}, not a size. If that is the compressed data, "
                 f"pass a function that returns its len()."
             )
         if not 0 < float(value) < math.inf:
-            raise ValueError(
+            raise InputError(
                 f"compressor returned {value!r} for {data[:20]!r} of length {len(data)}. A size "
                 f"must be a finite number greater than 0."
             )

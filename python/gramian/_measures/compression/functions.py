@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from gramian import _core
 from gramian._measures.compression.base import optional_length, shares
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.job import Running
 from gramian._runtime.naming import public
@@ -177,7 +178,7 @@ def mixture_sample(
     '100100010101011011011110'
     """
     if checks.integer("length", length, 0) > _LONGEST_SAMPLE:
-        raise ValueError(f"length={length!r} must be at most {_LONGEST_SAMPLE:,}.")
+        raise InputError(Setting("length", length), f" must be at most {_LONGEST_SAMPLE:,}.")
     sampler = optional_length("order", order, 0), checks.seed(random_state, 64)
     with Running(None, "auto") as job:
         items = as_strings(strings, "strings")

@@ -7,6 +7,7 @@ from gramian import _core
 from gramian._measures.inexact.base import PairwiseKernel
 from gramian._measures.inexact.substitution import Substitution, scores_and_unit
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.naming import public
 
 
@@ -66,5 +67,7 @@ class LocalAlignment(PairwiseKernel):
 def _cost(name: str, value: Any) -> float:
     cost = checks.number(name, value)
     if cost < 0:
-        raise ValueError(f"{name}={value!r} is a cost, so it must be at least 0. Pass {-value!r}.")
+        raise InputError(
+            Setting(name, value), f" is a cost, so it must be at least 0. Pass {-value!r}."
+        )
     return cost

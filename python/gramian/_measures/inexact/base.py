@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from gramian import _core
 from gramian._base.core_measure import CoreMeasure
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.types import UNITS, ProgressOption, Unit
 
 # No string is this long, so a larger length gives the same results.
@@ -38,6 +39,9 @@ class InexactKernel(CoreMeasure):
     def is_psd(self) -> bool:
         return True
 
+    def _feature_counter(self) -> _core.Measure:
+        return self._definition()
+
     def _common(self) -> tuple[str, bool]:
         return checks.choice("unit", self.unit, UNITS), checks.flag("normalize", self.normalize)
 
@@ -55,10 +59,11 @@ class PairwiseKernel(InexactKernel):
 
 def length(name: str, value: Any, least: int, most: int | None = None) -> int:
     if name == "n" and isinstance(value, tuple | list):
-        raise TypeError(
-            f"n={value!r} must be one length for this kernel. For several, add kernels with +."
+        raise InputTypeError(
+            Setting("n", value),
+            " must be one length for this kernel. For several, add kernels with +.",
         )
     checked = checks.integer(name, value, least)
     if most is not None and checked > most:
-        raise ValueError(f"{name}={value!r} must be at most {most}.")
+        raise InputError(Setting(name, value), f" must be at most {most}.")
     return min(checked, _BEYOND_ANY_STRING)

@@ -6,6 +6,7 @@ from numbers import Integral
 from gramian import _core
 from gramian._measures.inexact.base import PairwiseKernel, length
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.naming import public
 
 _LONGEST_WINDOW = 64
@@ -100,7 +101,7 @@ class Mismatch(PairwiseKernel):
     def _inexact(self) -> _core.Inexact:
         size = self.alphabet_size
         if size is not None and (size := checks.integer("alphabet_size", size, 1)) >= 2**64:
-            raise ValueError(f"alphabet_size={size} must be below 2**64.")
+            raise InputError(Setting("alphabet_size", size), " must be below 2**64.")
         return _core.Inexact.mismatch(
             length("n", self.n, 1, _LONGEST_WINDOW),
             length("mismatches", self.mismatches, 0),

@@ -35,6 +35,13 @@ def check_orders(n: Any) -> tuple[int, int | None]:
     return low - excess, None if high is None else min(high - excess, 2 * _BEYOND_ANY_STRING - 2)
 
 
+def presence(n: Orders, unit: str) -> _core.Measure:
+    """Counts the distinct n-grams of the lowest order that two strings share."""
+    low = check_orders(n)[0]
+    kernel = _core.Definition.count_kernel("presence")
+    return _core.Ngram(kernel, (low, low), 1.0, unit, False).measure()
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class NgramMeasure(CoreMeasure):
     """A formula on the n-gram counts of one order, summed over a range of orders."""
@@ -73,6 +80,9 @@ class NgramMeasure(CoreMeasure):
             checks.choice("unit", self.unit, UNITS),
             self._normalizes(),
         )
+
+    def _feature_counter(self) -> _core.Measure:
+        return presence(self.n, self.unit)
 
     def _build(self) -> _core.Measure:
         return self._ngram().measure()

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 from gramian import _core
 from gramian._measures.ngram.base import NgramKernel, NgramSum, check_smoothing
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Setting
 from gramian._runtime.naming import public
 
 Weighting: TypeAlias = Literal["uniform", "length", "counts"]
@@ -46,7 +47,7 @@ class JensenShannon(NgramSum):
 
 
 @public
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class JensenTsallis(NgramSum):
     """The Jensen-Tsallis kernel: ``Σ ((x+y)^q − x^q − y^q) / (q − 1)`` over shared n-grams.
 
@@ -73,14 +74,15 @@ class JensenTsallis(NgramSum):
     def _at_one_order(self) -> _core.Definition:
         q = checks.number("q", self.q)
         if not 0 <= q <= 2:
-            raise ValueError(
-                f"q={self.q!r} must be from 0 to 2, where the kernel is positive semi-definite."
+            raise InputError(
+                Setting("q", self.q),
+                " must be from 0 to 2, where the kernel is positive semi-definite.",
             )
         return _tsallis(q, self.weighting)
 
 
 @public
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Bhattacharyya(NgramSum):
     """The Bhattacharyya affinity of two n-gram distributions: ``Σ √(p·q)``.
 
@@ -118,7 +120,7 @@ class Bhattacharyya(NgramSum):
 
 
 @public
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Heat(NgramKernel):
     """The multinomial diffusion kernel without its constant: ``exp(−arccos²(Σ √(p·q)) / t)``.
 
@@ -150,7 +152,7 @@ class Heat(NgramKernel):
 
 
 @public
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class Fisher(NgramSum):
     """The Fisher kernel of a multinomial model: ``Σ (p − θ)(q − θ) / θ``.
 

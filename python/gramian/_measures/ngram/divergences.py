@@ -68,7 +68,7 @@ class Hellinger(NgramDivergence):
 
 
 @public
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, kw_only=True)
 class KLDivergence(NgramDivergence):
     """The Kullback-Leibler divergence of the row's smoothed n-gram distribution from the column's.
 

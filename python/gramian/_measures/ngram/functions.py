@@ -12,6 +12,7 @@ from gramian._measures.ngram.base import Orders, check_orders
 from gramian._measures.ngram.counts import Spectrum
 from gramian._measures.ngram.divergences import JSDivergence
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, Item
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.job import Running
 from gramian._runtime.naming import public
@@ -86,12 +87,12 @@ def jensen_shannon(
 
 def _shares(weights: ArrayLike | None, count: int) -> NDArray[np.float64]:
     if count == 0:
-        raise ValueError("strings is empty. Pass at least one.")
+        raise InputError("strings is empty. Pass at least one.")
     shares = checks.weights(weights, count, "strings")
     for position in np.flatnonzero(shares < 0)[:1]:
-        raise ValueError(f"weights[{position}] is {shares[position]}. Pass none below 0.")
+        raise InputError(Item("weights", position), f" is {shares[position]}. Pass none below 0.")
     if not shares.any():
-        raise ValueError("weights are all 0. Give at least one string a positive weight.")
+        raise InputError("weights are all 0. Give at least one string a positive weight.")
     scaled: NDArray[np.float64] = shares / shares.max()
     scaled /= scaled.sum()
     return scaled

@@ -1,0 +1,1 @@
+"""Answers that need no labels: the nearest texts, and texts as points."""
