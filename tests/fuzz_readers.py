@@ -3,8 +3,10 @@
 A case's first four bytes choose the file's name, its compression, an option and the reader.
 """
 
+import bz2
 import gzip
 import io
+import lzma
 import sys
 import tarfile
 import tempfile
@@ -33,6 +35,8 @@ TEXTS = [
     (".csv", "\ufeffA title\n\nLabel;Text\na;one two\n;\nb;three\n"),
     (".tsv", 'a\t"one" two\nb\tthree four\n'),
     (".jsonl", '{"text": "one", "label": 1}\n{"text": "\\u00e9", "label": "b", "more": [null]}\n'),
+    (".tsv", '"text"\t"label"\n"1"\t"a \\"b\\" c"\t"x"\n"2"\t"d"\t"y"\n'),
+    (".jsonl", '{"text": "one", "label": ["a", "b"]}\n{"text": "two", "label": []}\n'),
     (".jsonl", '[{"text": "one", "label": "a"}]'),
     (".fasta", ">a|x kind=1\nACGT 4\nAC\n;note\n>b|y kind=2\nGG\n"),
     (".fastq", "@a x\nACGT\n+\n@III\n@b y\nGG\n+b y\nII\n"),
@@ -62,6 +66,8 @@ def seeds():
     files += [(".xlsx", sheet.getvalue()), (".parquet", parquet.getvalue())]
     files += [(".zip", zipped.getvalue()), ("", tarred.getvalue()[:2048])]
     files += [("", gzip.compress(b"one\ntwo\n", mtime=0))]
+    files += [("", lzma.compress(b"one\n") + bytes(4) + lzma.compress(b"two\n"))]
+    files += [("", bz2.compress(b"one\n") * 2), (".csv", "text,label\none,a\n".encode("utf-16"))]
     return [bytes([SUFFIXES.index(suffix), 0, 0, 0]) + data for suffix, data in files]
 
 
@@ -109,7 +115,12 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["gramian"]):
-        import gramian._io  # noqa: F401
+        import gramian._io.batches
+        import gramian._io.table  # noqa: F401
+        from gramian._io import sheets, workbook
+
+    # In this process, where the fuzzer sees the paths taken and starts no Python for each case.
+    sheets.in_child = lambda data, sheet, _: workbook.messages(data, sheet)
 
     warnings.simplefilter("ignore")
     for number, seed in enumerate(seeds()):

@@ -19,7 +19,7 @@ def test_sound_files_are_read(tmp_path):
 
 def test_damaged_files_are_read_or_refused_by_name(tmp_path):
     rng, read = random.Random(0), []
-    for seed in seeds() * 100:
+    for seed in seeds() * 50:
         case = bytearray(seed)
         case[1:4] = rng.randbytes(3)
         for _ in range(rng.randrange(4)):

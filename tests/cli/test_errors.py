@@ -33,7 +33,7 @@ def test_help_shows_an_example(gramian, name):
         ("gram a.tsv -m hellinger --normalize", "--normalize does not apply"),
         ("gram a.tsv -o no/K.npy", "there is no folder no"),
         ("gram a.tsv -o a.tsv", "would be overwritten"),
-        ("gram a.tsv -o K.xlsx", "Pass --to"),
+        ("gram a.tsv -o K.mat", "Pass --to"),
         ("gram a.tsv -o K.npy --plot K.bmp", "must end in .png"),
         ("gram - -", "Only one"),
         ("gram latin.txt", "line 1: byte 0xe9 at offset 3 is not UTF-8"),

@@ -1,8 +1,5 @@
 """What the commands read and write, and queries that have no answer."""
 
-import csv
-import io
-import itertools
 import os
 import subprocess
 import sys
@@ -14,7 +11,7 @@ import pytest
 
 from gramian._cli.input import Reading
 from gramian._cli.libsvm import label_numbers
-from gramian._cli.output import aligned, text_output, write_table
+from gramian._cli.output import aligned, text_output
 
 PEOPLE = "rec_id,given,surname\nr1,anna,rossi\nr2,anna,bianchi\nr3,ugo,rossi\n"
 
@@ -131,21 +128,6 @@ def test_the_targets_of_a_regression_stay_as_they_are():
     assert label_numbers(["0.5", "0.7"], ["0.5", "0.7"], are_targets=True) == ["0.5", "0.7"]
     with pytest.raises(ValueError, match="unlike 'high'"):
         label_numbers(["high"], ["0.5"], are_targets=True)
-
-
-@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
-def test_no_separator_uncovers_a_formula(gramian, name):
-    marks = itertools.product(";,\t\n", ["", " ", '"'], ["=2+2", "-2+3", "@A1", "+A1"])
-    write_table(name, ["name", "text"], [["n", "x" + "".join(mark)] for mark in marks])
-    for separator in ";,\t":
-        rows = csv.reader(io.StringIO(Path(name).read_text()), delimiter=separator)
-        assert not [c for row in rows for c in row if c.lstrip(' "').startswith(tuple("=+-@"))]
-
-
-def test_what_is_no_formula_is_left_alone(gramian):
-    texts = ["a;b", "1;-2;-3.5", "x, -y", "a=b; c@d"]
-    write_table("a.csv", texts, [])
-    assert next(csv.reader(io.StringIO(Path("a.csv").read_text()))) == texts
 
 
 def test_empty_cells_keep_a_column_aligned():

@@ -142,8 +142,8 @@ def test_a_first_row_that_holds_a_known_heading_may_be_data(save):
 def test_an_id_is_not_the_text(save, heading):
     rows = "rec-1070-org,ann,high st\nrec-1016-org,bob,elm st\nrec-4405-dup-0,cy,low lane\n"
     path = save("a.csv", f"{heading},given_name,street\n{rows}")
-    with pytest.warns(UserWarning, match="took the column 'street' .* but 'given_name' could"):
-        assert gr.read(path).texts == ["high st", "elm st", "low lane"]
+    with pytest.raises(gr.InputError, match="the columns 'given_name', 'street' could each hold"):
+        gr.read(path)
     assert gr.read(path, text=["given_name", "street"]).texts[0] == "ann high st"
 
 

@@ -11,8 +11,7 @@ import pytest
 from files.samples import COMPRESSORS, table
 
 import gramian as gr
-from gramian._io import batches
-from gramian._io import bytes as packing
+from gramian._io import batches, compression
 
 rng = random.Random(0)
 ROWS = [
@@ -39,7 +38,7 @@ FILES = {
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(packing, "CHUNK", 1000)
+    monkeypatch.setattr(compression, "CHUNK", 1000)
 
 
 def joined(parts):
@@ -54,7 +53,7 @@ def test_batches_hold_what_read_gives_wherever_the_chunks_end(save, monkeypatch,
     expected = gr.read(path)
     assert len(expected) == 300
     for chunk in (*range(1000, 1012), 10**6):
-        monkeypatch.setattr(packing, "CHUNK", chunk)
+        monkeypatch.setattr(compression, "CHUNK", chunk)
         parts = list(gr.read_batches(path, size=70))
         assert [len(part) for part in parts] == [70, 70, 70, 70, 20]
         assert joined(parts) == expected
@@ -118,7 +117,7 @@ def test_long_texts_make_short_batches(save, monkeypatch):
 
 @pytest.mark.parametrize("row", ["{}\n", "a\t{}\n", '{{"text": "{}"}}\n', ">1\n{}\n"])
 def test_memory_does_not_follow_the_length(save, monkeypatch, row):
-    monkeypatch.setattr(packing, "CHUNK", 20_000)
+    monkeypatch.setattr(compression, "CHUNK", 20_000)
     path = save("a.gz", gzip.compress(row.format("ACGT" * 250).encode() * 4000))
     tracemalloc.start()
     try:

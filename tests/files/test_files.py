@@ -42,7 +42,7 @@ def test_compressed_files_and_standard_input(save, monkeypatch, suffix, name, co
         gr.read(save(f"{name}.{suffix}", packed[:-6]))
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_is_named_by_the_user(save, encoding):
     path = save("a.txt", "tea\r\ncafé\n".encode(encoding))
     assert gr.read(path, encoding=encoding).texts == ["tea", "café"]

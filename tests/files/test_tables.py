@@ -1,7 +1,6 @@
 import csv
 import random
 import unicodedata
-import warnings
 
 import pytest
 from files.samples import table
@@ -115,15 +114,21 @@ def test_whatever_a_spreadsheet_writes_comes_back(save, delimiter):
         texts = ["x" + "".join(rng.choices('ab ,;|"\t\n', k=rng.randrange(6))) for _ in range(4)]
         rows = [["label", "text"], *zip("aabb", texts, strict=True)]
         name = "a.tsv" if delimiter == "\t" else "a.csv"
-        with warnings.catch_warnings(record=True, action="always") as doubts:
-            found = gr.read(save(name, table(rows, delimiter))).texts
-        assert found == texts or (delimiter == "\t" and "quoted=True" in str(doubts[0].message))
+        path = save(name, table(rows, delimiter))
+        try:
+            found = gr.read(path).texts
+        except gr.InputError as error:
+            if (delimiter, error.parameter) != ("\t", "quoted"):
+                raise
+            found = gr.read(path, quoted=True).texts
+        assert found == texts
 
 
-def test_quote_marks_that_could_join_two_tsv_rows_do_not(save):
+def test_quote_marks_that_could_join_two_tsv_rows_are_asked_about(save):
     path = save("a.tsv", 'a\t"opens here\nb\tcloses there"\n')
-    with pytest.warns(UserWarning, match="took quote marks for text"):
-        assert gr.read(path).texts == ['"opens here', 'closes there"']
+    with pytest.raises(ValueError, match="1 row if quote marks enclose cells, and 2 if"):
+        gr.read(path)
+    assert gr.read(path, quoted=False).texts == ['"opens here', 'closes there"']
     assert gr.read(path, quoted=True).texts == ["opens here\nb\tcloses there"]
 
 

@@ -7,30 +7,13 @@ import sys
 import zipfile
 
 import pytest
-from files.samples import table
+from files.samples import parquet, table, workbook
 
 import gramian as gr
 
 COLUMNS = ["rec_id", "Nome", "CAP"]
 ROWS = [["r1", " Zoe\u0301 ", "00184"], ["r2", 'A "B",\nC', ""], ["r3", "NA", "1.50"]]
 EXPECTED = gr.Table(COLUMNS, ROWS)
-
-
-def workbook(**sheets):
-    book = pytest.importorskip("openpyxl").Workbook()
-    pytest.importorskip("python_calamine")
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(out := io.BytesIO())
-    return out.getvalue()
-
-
-def parquet(columns):
-    arrow, out = pytest.importorskip("pyarrow"), io.BytesIO()
-    pytest.importorskip("pyarrow.parquet").write_table(arrow.table(columns), out)
-    return out.getvalue()
 
 
 WRITERS = {
@@ -59,15 +42,6 @@ def test_cells_come_back_exactly_from_wherever_the_file_is(save, monkeypatch, tm
 def test_blanks_that_belong_to_the_separator_are_dropped(save):
     path = save("a.csv", 'rec_id, surname, street\nr1, , "1, High St"\nr2, lee, 007\n')
     assert gr.read_table(path).rows == [["r1", "", "1, High St"], ["r2", "lee", "007"]]
-
-
-def test_a_first_row_of_unknown_words_is_announced(save):
-    with pytest.warns(UserWarning, match="took 'Nome', 'Città' for a header"):
-        assert gr.read_table(save("a.csv", "Nome,Città\nAda,Roma\nUgo,Bari\n")).columns[0] == "Nome"
-    for content in ("Ada,00184\nUgo,70121\n", "Ada,Roma\nUgo,Roma\n"):
-        with pytest.warns(UserWarning, match="took 'Ada', .* for data"):
-            found = gr.read_table(save("a.csv", content))
-        assert (found.columns, len(found), found.has_header) == (["1", "2"], 2, False)
 
 
 def test_what_is_not_a_table_has_columns_too(save):

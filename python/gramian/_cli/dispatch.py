@@ -5,12 +5,14 @@ import os
 import signal
 import sys
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import click
 
 import gramian
 from gramian._cli import messages
+from gramian._runtime.files import naming, sparing_inputs
 
 # Each is imported only to run it.
 SECTIONS = {
@@ -84,11 +86,12 @@ def commands() -> None:
 def run(arguments: list[str]) -> int:
     messages.use_utf8()
     try:
-        with warnings.catch_warnings(), messages.notes():
+        with warnings.catch_warnings(), messages.notes(), sparing_inputs():
             warnings.showwarning = _show_warning
             with commands.make_context("gramian", arguments or ["--help"]) as context:
                 commands.invoke(context)
-            sys.stdout.flush()
+            with naming("standard output"):
+                sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
@@ -99,7 +102,8 @@ def run(arguments: list[str]) -> int:
         return 128 + signal.SIGINT
     except BrokenPipeError:
         # The reader has what it wants, as with `head`. Python must not flush again at exit.
-        _drop_standard_output()
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
         named = f"{error.filename}: {error.strerror}." if error.filename else error.strerror
@@ -113,7 +117,3 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
     messages.note(
         "Warning: " * (not issubclass(category, gramian.Notice)) + messages.spelt(message)
     )
-
-
-def _drop_standard_output() -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

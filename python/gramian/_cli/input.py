@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 import statistics
-import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +14,13 @@ import click
 
 import gramian
 from gramian._cli.measuring import describe, refuses_empty_texts
-from gramian._cli.messages import note
+from gramian._cli.messages import naming_items, note
 from gramian._cli.options import bundle, option
-from gramian._runtime.errors import counted, some
+from gramian._runtime.errors import InputError, counted, some
+from gramian._runtime.text import normalize_text
 
 if TYPE_CHECKING:
-    from gramian import Corpus, Measure
+    from gramian import Corpus, Measure, Table
 
 FORMATS = (
     *("lines", "document", "csv", "tsv", "jsonl", "xlsx", "parquet"),
@@ -39,6 +38,10 @@ class Texts:
     names: list[str]
     # As read, with the texts' own case and white space, and with what was excluded.
     corpus: Corpus
+    # The cells of the column that `Reading.load` was given as `group`.
+    group_ids: list[str] | None = None
+    # Each text's labels, if the file has lists of them.
+    label_sets: list[set[str]] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -57,10 +60,12 @@ class Texts:
     def without(self, rows: Iterable[int]) -> Texts:
         kept = sorted(set(range(len(self))).difference(rows))
         if not kept:
-            raise ValueError(f"Every text of {self.path} is excluded.")
-        texts, names = [self.texts[i] for i in kept], [self.names[i] for i in kept]
-        labels = self.labels and [self.labels[i] for i in kept]
-        return replace(self, texts=texts, labels=labels, names=names)
+            raise InputError(f"Every text of {self.path} is excluded.")
+        parts: dict[str, Any] = {}
+        for name in "texts", "labels", "names", "group_ids", "label_sets":
+            cells = getattr(self, name)
+            parts[name] = cells and [cells[i] for i in kept]
+        return replace(self, **parts)
 
     def excluding(self, labels: tuple[str, ...]) -> Texts:
         return self.without(i for i, label in enumerate(self.labels or ()) if label in labels)
@@ -72,9 +77,9 @@ class Texts:
                 way_out = (
                     f"Choose one of its columns with --label: {some(self.corpus.columns, 20)}."
                 )
-            raise ValueError(f"{self.path} has no labels, or none that stand out. {way_out}")
+            raise InputError(f"{self.path} has no labels, or none that stand out. {way_out}")
         if "" in self.labels:
-            raise ValueError(
+            raise InputError(
                 f"{self.path}: {self.labels.count('')} text(s) have no label, the first being "
                 f"{self.names[self.labels.index('')]!r}. Label them, or pass --exclude ''."
             )
@@ -82,22 +87,36 @@ class Texts:
 
 
 @dataclass
-class Reading:
+class Tables:
+    """The options of `gramian.read_table`, which every command that reads has."""
+
     format: str | None
-    second_format: str | None
-    text: tuple[str, ...]
-    label: str | None
-    name: str | None
     header: bool | None
     separator: str | None
     quoted: bool | None
+    sheet: str | int | None
     encoding: str
+    max_bytes: int
+
+    def options(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(Tables)}
+
+    def read(self, path: str) -> Table:
+        return gramian.read_table(path, **self.options())
+
+
+@dataclass
+class Reading(Tables):
+    """With the further options of `gramian.read`."""
+
+    second_format: str | None
+    text: tuple[str | int, ...]
+    label: str | int | None
+    name: str | int | None
     exclude: tuple[str, ...]
     lowercase: bool
     collapse_whitespace: bool | None
-    max_bytes: int
-    sheet: str | None = None
-    merge_labels: bool = False
+    merge_labels: bool
 
     def load(
         self,
@@ -107,18 +126,22 @@ class Reading:
         *,
         to_learn: bool = False,
         to_score: bool = False,
+        group: str | int | None = None,
     ) -> tuple[Texts, Texts | None]:
-        """Read a command's arguments. The second needs labels only if it is `to_score`."""
+        """Read a command's arguments. The second needs labels only if it is `to_score`.
+
+        `group` names a column of the first, as an option of the type `name_or_number` gives it.
+        """
         if path == second_path == "-":
             raise click.UsageError("Only one of the two arguments can be standard input.")
-        corpus = gramian.read(path, **self._options(), strict=second_path is None)
+        corpus = gramian.read(path, **self._options(), group=group, strict=second_path is None)
         first, second = self._texts(path, corpus, to_learn), None
         if second_path is not None:
             corpus = self._read_second(second_path, first, to_score)
             second = self._texts(second_path, corpus, to_learn)
             for name in first.corpus.unused:
-                if name in corpus.unused:
-                    raise ValueError(
+                if name in corpus.unused or name == "group":
+                    raise InputError(
                         f"--{name} applies neither to {first.path} nor to {second.path}. Leave it "
                         f"out, or name another format, as with --format csv."
                     )
@@ -128,7 +151,7 @@ class Reading:
                 second.labels = [twins.get(label, label) for label in second.labels]
         known = {label for part in (first, second) if part for label in part.labels or ()}
         if unknown := sorted(set(self.exclude) - known):
-            raise ValueError(
+            raise InputError(
                 f"--exclude {unknown[0]!r} is not a label of {path}, which has "
                 f"{some(sorted(known), 20) or 'none'}."
             )
@@ -137,7 +160,7 @@ class Reading:
         first = first.excluding(self.exclude)
         for part in filter(None, (first, second)):
             if measure is not None and "" in part.texts and refuses_empty_texts(measure):
-                raise ValueError(
+                raise InputError(
                     f"{part.path}: the text {part.names[part.texts.index('')]!r} is empty, and "
                     f"{describe(measure)} needs at least one symbol. Remove it."
                 )
@@ -151,7 +174,7 @@ class Reading:
                 are_words = _are_words(corpus.texts)
                 _note_guesses(path, corpus)
             count += len(corpus)
-            texts = self._evened(path, corpus, to_learn, are_words)
+            texts = self._normalized(path, corpus, to_learn, are_words)
             if not self.exclude:
                 yield texts
             elif not texts.labels or set(texts.labels).difference(self.exclude):
@@ -159,19 +182,9 @@ class Reading:
         note(f"Read {counted(count, 'text')} from {_where(path)}.")
 
     def _options(self) -> dict[str, Any]:
-        return {
-            "format": self.format,
-            "text": _columns(self.text),
-            "label": _column(self.label),
-            "name": _column(self.name),
-            "header": self.header,
-            "separator": "\t" if self.separator in ("tab", r"\t") else self.separator,
-            "quoted": self.quoted,
-            "sheet": _column(self.sheet),
-            "encoding": self.encoding,
-            "merge_labels": self.merge_labels,
-            "max_bytes": self.max_bytes,
-        }
+        text = self.text[0] if len(self.text) == 1 else list(self.text) or None
+        roles = {"text": text, "label": self.label, "name": self.name}
+        return self.options() | roles | {"merge_labels": self.merge_labels}
 
     def _read_second(self, path: str, first: Texts, to_score: bool) -> Corpus:
         options, suffix = self._options(), _suffix(path)
@@ -181,7 +194,7 @@ class Reading:
             if suffix in _PLAIN and not (to_score or self.second_format):
                 # Plain queries need no columns, unless the options can only be meant for them.
                 kept = ("encoding", "max_bytes", "merge_labels", "strict", *first.corpus.unused)
-                options = {name: options[name] for name in kept}
+                options = {name: options[name] for name in kept if name in options}
         options["format"] = self.second_format or options.get("format")
         if options["format"] is None and suffix == ".txt" and _are_long_documents(first.corpus):
             note(f"Taking {path} as one document. For a text a line, pass --second-format lines.")
@@ -191,8 +204,9 @@ class Reading:
             try:
                 if path != "-":
                     return gramian.read(path, **options)
-            except ValueError:
-                pass
+            except InputError as error:
+                if error.parameter != "label":
+                    raise
             options["label"] = None
         return gramian.read(path, **options)
 
@@ -200,28 +214,20 @@ class Reading:
         labels = counted(len(set(corpus.labels)), "label") if corpus.labels else "no labels"
         note(f"Read {counted(len(corpus), 'text')} with {labels} from {_where(path)}.")
         _note_guesses(path, corpus)
-        return self._evened(path, corpus, to_learn, _are_words(corpus.texts))
+        return self._normalized(path, corpus, to_learn, _are_words(corpus.texts))
 
-    def _evened(self, path: str, corpus: Corpus, to_learn: bool, are_words: bool) -> Texts:
+    def _normalized(self, path: str, corpus: Corpus, to_learn: bool, are_words: bool) -> Texts:
         collapse = to_learn if self.collapse_whitespace is None else self.collapse_whitespace
-        texts = evened(corpus.texts, self.lowercase, collapse)
+        texts = [normalize_text(text, self.lowercase, collapse) for text in corpus.texts]
         names = corpus.names if corpus.has_names else _names_from_texts(corpus, are_words)
-        return Texts(_where(path), texts, corpus.labels, names, corpus)
+        return Texts(
+            _where(path), texts, corpus.labels, names, corpus, corpus.groups, corpus.label_sets
+        )
 
 
-@contextmanager
-def naming_texts(**arguments: Texts) -> Iterator[None]:
-    """Have the library's warnings about `X[3]` name the text, given the texts that are `X`."""
-
-    def named(found: re.Match[str]) -> str:
-        texts, row = arguments.get(found[1]), int(found[2])
-        return f"{texts.names[row]!r} of {texts.path}" if texts and row < len(texts) else found[0]
-
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        yield
-    for warning in caught:
-        message = re.sub(r"\b([XY])\[(\d+)\]", named, str(warning.message))
-        warnings.warn(message, warning.category, stacklevel=1)
+def naming_texts(**arguments: Texts) -> AbstractContextManager[None]:
+    """Have the library's messages about `X[3]` name the text, given the texts that are `X`."""
+    return naming_items({name: (texts.path, texts.names) for name, texts in arguments.items()})
 
 
 def _where(path: str) -> str:
@@ -233,24 +239,13 @@ def _note_guesses(path: str, corpus: Corpus) -> None:
         note(f"In {_where(path)}, took {' and '.join(corpus.guesses)}.")
 
 
-def evened(texts: list[str], lowercase: bool, collapse_whitespace: bool) -> list[str]:
-    """What `read` does with these options, for texts that are also needed as they were."""
-    if lowercase:
-        texts = [unicodedata.normalize("NFC", text.lower()) for text in texts]
-    return [" ".join(text.split()) for text in texts] if collapse_whitespace else texts
-
-
 def _suffix(path: str) -> str:
     return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.lower())).suffix
 
 
-def _column(value: str | None) -> str | int | None:
-    return int(value) if value is not None and value.isdecimal() else value
-
-
-def _columns(values: tuple[str, ...]) -> Any:
-    columns = [_column(value) for value in values]
-    return columns[0] if len(columns) == 1 else columns or None
+def name_or_number(value: str | int) -> str | int:
+    """The type of an option that takes a name, or a number from 1."""
+    return int(value) if str(value).isdecimal() else value
 
 
 def _are_long_documents(corpus: Corpus) -> bool:
@@ -277,30 +272,13 @@ def _numbered(number: str, text: str) -> str:
     return f"{number}: {start[:30]}{'…' * (len(start) > 30)}"
 
 
-reading_options = bundle(
-    "Reading",
-    "reading",
-    Reading,
+_OF_TABLES = (
     option(
         "--format",
         type=click.Choice(FORMATS),
         metavar="FORMAT",
         help=f"{', '.join(FORMATS)}. By default the suffix or the content decides.",
     ),
-    option(
-        "--second-format",
-        type=click.Choice(FORMATS),
-        metavar="FORMAT",
-        help="The format of the second argument, if it differs.",
-    ),
-    option(
-        "--text",
-        multiple=True,
-        metavar="COLUMN",
-        help="The column of texts, by name or by number from 1. Repeat it to join several.",
-    ),
-    option("--label", metavar="COLUMN", help="The column of labels, or a FASTA header's field."),
-    option("--name", metavar="COLUMN", help="The column of names, or a FASTA header's field."),
     option("--header/--no-header", default=None, help="Whether a table has a header."),
     option(
         "--separator",
@@ -308,21 +286,57 @@ reading_options = bundle(
         help="What separates a table's cells, or a FASTA header's fields; 'tab' for tabs.",
     ),
     option("--quoted/--no-quoted", default=None, help="Whether quote marks enclose cells."),
-    option("--sheet", metavar="NAME", help="A spreadsheet's sheet, by name or by number from 1."),
+    option(
+        "--sheet",
+        type=name_or_number,
+        metavar="NAME",
+        help="A spreadsheet's sheet, by name or by number from 1.",
+    ),
     option("--encoding", default="utf-8", metavar="NAME", help="Such as cp1252.  [default: utf-8]"),
+    option(
+        "--max-bytes",
+        type=click.IntRange(1),
+        default=2**30,
+        metavar="N",
+        help="Refuse files that expand to more.  [default: 1 GiB]",
+    ),
+)
+
+table_options = bundle("Reading", "tables", Tables, *_OF_TABLES)
+
+reading_options = bundle(
+    "Reading",
+    "reading",
+    Reading,
+    option(
+        "--text",
+        type=name_or_number,
+        multiple=True,
+        metavar="COLUMN",
+        help="The column of texts, by name or by number from 1. Repeat it to join several.",
+    ),
+    *(
+        option(
+            f"--{role}",
+            type=name_or_number,
+            metavar="COLUMN",
+            help=f"The column of {role}s, or a FASTA header's field.",
+        )
+        for role in ("label", "name")
+    ),
     option("--exclude", multiple=True, metavar="LABEL", help="Leave out a label. May be repeated."),
     option("--merge-labels", is_flag=True, help="Read labels such as pos, Pos and pos. as one."),
     option("--lowercase", is_flag=True, help="Put the texts in lower case."),
     option(
         "--collapse-whitespace/--no-collapse-whitespace",
         default=None,
-        help="Turn runs of white space into one blank.  [default: on in evaluate and classify]",
+        help="Turn runs of white space into one blank.  [default: on in the commands that learn]",
     ),
+    *_OF_TABLES,
     option(
-        "--max-bytes",
-        type=click.IntRange(1),
-        default=2**30,
-        metavar="N",
-        help="Refuse archives that expand to more.  [default: 1 GiB]",
+        "--second-format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help="The format of the second argument, if it differs.",
     ),
 )

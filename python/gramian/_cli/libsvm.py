@@ -1,10 +1,12 @@
 """The numbers that stand for labels in LIBSVM's files."""
 
+import re
 from itertools import count
 
 from gramian._cli.messages import note
-from gramian._cli.output import NUMBER
+from gramian._runtime.errors import InputError
 
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 # With more values than this, fractions are taken for the targets of a regression.
 _MOST_CLASSES = 20
 
@@ -16,11 +18,11 @@ def label_numbers(labels: list[str], training: list[str], are_targets: bool = Fa
     """
     known = sorted(set(training or labels) - {""})
     others = sorted(set(labels).difference(known), key=lambda label: (label != "", label))
-    if are_targets and (words := [x for x in known + others if x and not NUMBER.fullmatch(x)]):
-        raise ValueError(f"--targets needs labels that are numbers, unlike {words[0]!r}.")
-    are_numbers = all(map(NUMBER.fullmatch, known))
+    if are_targets and (words := [x for x in known + others if x and not _NUMBER.fullmatch(x)]):
+        raise InputError(f"--targets needs labels that are numbers, unlike {words[0]!r}.")
+    are_numbers = all(map(_NUMBER.fullmatch, known))
     if are_numbers and (are_targets or _are_targets(known)):
-        numbers = {label: label for label in known + others if NUMBER.fullmatch(label)}
+        numbers = {label: label for label in known + others if _NUMBER.fullmatch(label)}
     elif are_numbers and _stay_apart(known):
         numbers = {label: label for label in known}
     else:
@@ -49,5 +51,5 @@ def _are_targets(labels: list[str]) -> bool:
 
 def _stay_apart(labels: list[str]) -> bool:
     """LIBSVM cuts a class down to a 32-bit integer, which would make 0.5 and 0.7 one."""
-    fitting = [x for x in labels if NUMBER.fullmatch(x) and abs(float(x)) < 2**31]
+    fitting = [x for x in labels if _NUMBER.fullmatch(x) and abs(float(x)) < 2**31]
     return len({int(float(label)) for label in fitting}) == len(labels)

@@ -5,13 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
-import gramian
-from gramian._cli.input import FORMATS
 from gramian._cli.messages import note
 from gramian._cli.options import bundle, option
 from gramian._cli.output import check_outputs, plotting, save_picture, write_table
@@ -19,20 +17,6 @@ from gramian._runtime.errors import counted, some
 
 if TYPE_CHECKING:
     from gramian import Linkage, Table
-
-
-@dataclass
-class Tables:
-    format: Any
-    header: bool | None
-    separator: str | None
-    quoted: bool | None
-    sheet: str | None
-    encoding: str
-    max_bytes: int
-
-    def read(self, path: str) -> Table:
-        return gramian.read_table(path, **asdict(self))
 
 
 @dataclass
@@ -213,28 +197,4 @@ linking_options = bundle(
     ),
     option("--review", metavar="FILE", help="Also write the doubtful pairs here, side by side."),
     option("--plot", metavar="FILE", help="Draw the scores and the threshold: .png, .svg or .pdf."),
-)
-
-table_options = bundle(
-    "Reading",
-    "tables",
-    Tables,
-    option(
-        "--format",
-        type=click.Choice(FORMATS),
-        metavar="FORMAT",
-        help="Such as csv, tsv, jsonl, xlsx, parquet or lines. By default the suffix decides.",
-    ),
-    option("--header/--no-header", default=None, help="Whether a table has a header."),
-    option("--separator", metavar="CHARACTER", help="What separates the cells; 'tab' for tabs."),
-    option("--quoted/--no-quoted", default=None, help="Whether quote marks enclose cells."),
-    option("--sheet", metavar="NAME", help="A spreadsheet's sheet, by name or by number from 1."),
-    option("--encoding", default="utf-8", metavar="NAME", help="Such as cp1252.  [default: utf-8]"),
-    option(
-        "--max-bytes",
-        type=click.IntRange(1),
-        default=2**30,
-        metavar="N",
-        help="Refuse archives that expand to more.  [default: 1 GiB]",
-    ),
 )

@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -14,7 +14,8 @@ from gramian._runtime.errors import Item, Message, Setting
 T = TypeVar("T")
 
 _held: list[str] = []
-_KEYWORD = re.compile(r"(?<![\w'/=-])([a-z][a-z_]*)=(True|False|'[^']*'|\(.*?\)|-?\d[\d.]*(?<!\.))")
+# For each of the library's arguments, such as X: the file, and the names of its texts.
+_names: dict[str, tuple[str, Sequence[str]]] = {}
 _FLAGS = {"n_jobs": "--jobs", "n_components": "--nystroem", "random_state": "--seed"}
 
 
@@ -26,20 +27,25 @@ def use_utf8() -> None:
 
 def printable(text: str) -> str:
     """Users' text on one line, with nothing that a terminal would act on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda found: repr(found[0])[1:-1], text)
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]",
+        lambda found: repr(found[0])[1:-1],
+        text,
+    )
 
 
 @contextmanager
 def notes() -> Iterator[None]:
     """Off a terminal, notes wait for success, so that a failure is one line."""
     _held.clear()
+    _names.clear()
     yield
     for message in _held:
         click.echo(message, err=True)
 
 
 def note(message: str) -> None:
-    line = printable(_as_options(message))
+    line = printable(message)
     if sys.stderr.isatty():
         from tqdm import tqdm
 
@@ -49,13 +55,28 @@ def note(message: str) -> None:
 
 
 def fail(message: str, status: int = 1) -> int:
-    click.echo(f"Error: {printable(_as_options(message))}", err=True)
+    click.echo(f"Error: {printable(message)}", err=True)
     return status
 
 
-def spelt(message: object, item: Callable[[Item], str] = str) -> str:
-    """The library's error or warning, with the options of the command line for its parameters."""
-    return message.render(_option, item) if isinstance(message, Message) else str(message)
+@contextmanager
+def naming_items(names: dict[str, tuple[str, Sequence[str]]]) -> Iterator[None]:
+    before = _names.copy()
+    _names.update(names)
+    yield
+    # Not after an error, which is still to be spelt.
+    _names.clear()
+    _names.update(before)
+
+
+def spelt(message: object) -> str:
+    """The library's error or warning, with options for its parameters and names for its rows."""
+    return message.render(_option, _item) if isinstance(message, Message) else str(message)
+
+
+def _item(item: Item) -> str:
+    where, names = _names.get(item.argument, ("", ()))
+    return f"{names[item.row]!r} of {where}" if item.row < len(names) else str(item)
 
 
 def _option(setting: Setting) -> str:
@@ -71,25 +92,6 @@ def _typed(value: Any) -> str:
         return "-".join("" if end is None else str(end) for end in value)
     is_word = not isinstance(value, str) or re.fullmatch(r"[\w-]+", value)
     return str(value) if is_word else repr(value)
-
-
-def _as_options(message: str) -> str:
-    """The library's `encoding='cp1252'` as the command line spells it."""
-    return _KEYWORD.sub(_as_option, message)
-
-
-def _as_option(keyword: re.Match[str]) -> str:
-    name, value = keyword.groups()
-    before = keyword.string[: keyword.start()]
-    if before.count("(") > before.count(")"):
-        return keyword[0]
-    flag = _FLAGS.get(name, f"-{name}" if name in ("n", "k") else f"--{name.replace('_', '-')}")
-    if value in ("True", "False"):
-        return flag if value == "True" else f"--no-{flag[2:]}"
-    if value.startswith("("):
-        return f"{flag} {value[1:-1].replace(', ', '-').replace('None', '')}"
-    is_word = re.fullmatch(r"'[\w-]+'", value)
-    return f"{flag} {value[1:-1] if is_word else value}"
 
 
 def progress(steps: Iterable[T], title: str) -> Iterable[T]:

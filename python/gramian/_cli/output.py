@@ -1,79 +1,54 @@
-"""Tables, arrays and pictures, in files that appear whole or not at all."""
+"""Where a command's tables, arrays and pictures go."""
 
+import codecs
 import csv
+import io
 import os
-import re
-import shutil
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, TextIO
+from typing import IO, Any
 
 import click
 
+import gramian
 from gramian._cli import signals
 from gramian._cli.messages import note, printable
+from gramian._runtime.errors import InputError
+from gramian._runtime.files import is_replaceable, naming, reserve_output, whole_file
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-# A spreadsheet that expects another separator splits our cells, whether they are quoted or not.
-_INNER_FORMULA = {
-    delimiter: re.compile(
-        rf'([;\n{other}])(?=[" ]*[=+\-@＝＋－＠])(?! *[-+][0-9]+(\.[0-9]+)?(\Z|\1))'
-    )
-    for delimiter, other in ((",", "\t"), ("\t", ","))
-}
-NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+TABLE_FORMATS = ".csv, .tsv, .jsonl, .xlsx or .parquet"
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
 
 
 def check_outputs(inputs: Iterable[str | None], output: str | None, *pictures: str | None) -> None:
     """Refuse before the work what could not be written after it."""
-    taken = {os.path.realpath(path) for path in inputs if path not in (None, "-")}
     for path in (output, *pictures):
-        if path is None or path == "-":
-            continue
-        real = Path(os.path.realpath(path))
-        if str(real) in taken:
-            raise ValueError(
-                f"{path} is named twice, and would be overwritten. Choose another name."
-            )
-        taken.add(str(real))
-        if real.is_dir():
-            raise ValueError(f"{path} is a folder. Name a file.")
-        if not _is_device(path) and not real.parent.is_dir():
-            raise ValueError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
-        if not os.access(path if os.path.exists(path) else real.parent, os.W_OK):
-            raise ValueError(f"Cannot write {path}: permission denied.")
+        if path not in (None, "-"):
+            reserve_output(str(path))
     for path in pictures:
         if path is not None:
             plotting()
             if Path(path).suffix.lower() not in _PICTURES:
-                raise ValueError(f"A picture's name must end in .png, .svg or .pdf, unlike {path}.")
-
-
-def _is_device(path: str) -> bool:
-    return os.path.exists(path) and not os.path.isfile(path)
+                raise InputError(f"A picture's name must end in .png, .svg or .pdf, unlike {path}.")
 
 
 @contextmanager
-def _naming(name: str, written: Path | None = None) -> Iterator[None]:
-    """A failed write names no file. An error that names another one is the input's."""
+def _writing(path: str) -> Iterator[None]:
+    """Around a write: a signal leaves no half of a file, and a failure names it."""
+    if path != "-":
+        with signals.unwinding():
+            yield
+        if is_replaceable(path):
+            note(f"Wrote {path}.")
+        return
     try:
-        yield
-    except OSError as error:
-        if error.errno is None or str(error.filename) not in ("None", str(written)):
-            raise
-        raise OSError(error.errno, error.strerror, name) from None
-
-
-@contextmanager
-def _standard_output() -> Iterator[TextIO]:
-    try:
-        with _naming("standard output"):
-            yield sys.stdout
+        with naming("standard output"):
+            yield
             sys.stdout.flush()
     except OSError as error:
         if error.filename == "standard output":
@@ -84,74 +59,48 @@ def _standard_output() -> Iterator[TextIO]:
 
 
 @contextmanager
-def whole_file(path: str) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if the block succeeds."""
-    if _is_device(path):
-        with _naming(path, Path(path)):
-            yield Path(path)
-        return
-    target = Path(os.path.realpath(path))
-    partial = target.with_name(f".gramian-{os.urandom(6).hex()}.partial")
-    with signals.unwinding(), _naming(path, partial):
-        try:
-            partial.touch(exist_ok=False)
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield partial
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-    note(f"Wrote {path}.")
+def binary_output(path: str | None) -> Iterator[IO[bytes]]:
+    with _writing(path or "-"):
+        if path in (None, "-"):
+            yield sys.stdout.buffer
+        else:
+            with whole_file(str(path)) as file:
+                yield file
 
 
 @contextmanager
-def text_output(path: str | None) -> Iterator[TextIO]:
-    if path is None or path == "-":
-        with _standard_output() as out:
-            yield out
-    else:
-        with (
-            whole_file(path) as partial,
-            partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-        ):
-            yield file
+def text_output(path: str | None) -> Iterator[codecs.StreamWriter]:
+    with binary_output(path) as file:
+        yield codecs.getwriter("utf-8")(file, "backslashreplace")
 
 
 def write_table(
-    path: str | None, header: Sequence[str], rows: Iterable[Sequence[Any]], align: bool = True
+    path: str | None,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    align: bool = True,
+    format: Any = None,
 ) -> None:
-    """CSV, or aligned columns on a terminal. A cell is users' text, a number, or None if empty."""
-    with text_output(path) as out:
-        if out.isatty() and align:
-            out.write(aligned([header, *rows]) + "\n")
-            return
-        delimiter = "\t" if (path or "").lower().endswith(".tsv") else ","
-        writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
-        is_terminal = out.isatty()
-
-        def guard(text: str) -> str:
-            return printable(_inert(text, delimiter)) if is_terminal else _inert(text, delimiter)
-
-        writer.writerow(map(guard, header))
-        writer.writerows([guard(c) if isinstance(c, str) else c for c in row] for row in rows)
+    """In the format of the suffix or, on a terminal, for the eye. An empty number is None."""
+    with _writing(path := path or "-"):
+        if path != "-" or not sys.stdout.isatty():
+            gramian.write_table(path, rows, columns=header, format=format)
+        elif align:
+            sys.stdout.write(aligned([header, *rows]) + "\n")
+        else:
+            lines = (
+                [printable(c) if isinstance(c, str) else c for c in row]
+                for row in chain([header], rows)
+            )
+            csv.writer(sys.stdout, lineterminator="\n").writerows(lines)
 
 
 def write_array(path: str | None, array: Any) -> None:
     import numpy as np
 
-    with ExitStack() as stack:
-        if path is None or path == "-":
-            file = stack.enter_context(_standard_output()).buffer
-        else:
-            file = stack.enter_context(stack.enter_context(whole_file(path)).open("wb"))
+    with binary_output(path) as file:
         # Given a real file, NumPy seeks in a pipe, and hides why a write has failed.
         np.lib.format.write_array(SimpleNamespace(write=file.write), np.asarray(array))
-
-
-def _inert(text: str, delimiter: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    text = _INNER_FORMULA[delimiter].sub(r"\1'", text.replace("\r", " "))
-    return f"'{text}" if _FORMULA.match(text) and not NUMBER.fullmatch(text) else text
 
 
 def aligned(rows: Sequence[Sequence[Any]]) -> str:
@@ -197,12 +146,17 @@ def save_picture(path: str, ax: Any, title: str | None = None) -> None:
     from matplotlib import pyplot
 
     if title:
-        ax.set_title(title, fontsize=10, loc="left", parse_math=False)
-    with whole_file(path) as partial:
-        ax.figure.savefig(partial, format=Path(path).suffix[1:].lower(), dpi=150)
+        ax.set_title(printable(title), fontsize=10, loc="left", parse_math=False)
+    # Matplotlib's PDF writer fails again, and at length, when it cleans up after a full disk.
+    ax.figure.savefig(picture := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=150)
     pyplot.close(ax.figure)
+    with binary_output(path) as file:
+        file.write(picture.getbuffer())
 
 
 table_output = click.option(
-    "-o", "--output", metavar="FILE", help="Write CSV (or .tsv) here, not to standard output."
+    "-o",
+    "--output",
+    metavar="FILE",
+    help=f"Write {TABLE_FORMATS}.  [default: CSV on standard output]",
 )

@@ -1,22 +1,14 @@
 """`read_batches`: input of any length in bounded memory."""
 
 import os
-import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
-from itertools import accumulate, chain, islice
-from pathlib import Path
+from itertools import accumulate
 
-from gramian._io import bytes as packing
-from gramian._io.corpus import Corpus, as_corpus
-from gramian._io.file import binary_format, check_suffix, read_text
-from gramian._io.folder import archive_around, read_expanded, read_path
+from gramian._io.corpus import Corpus, as_corpus, tidy_records
 from gramian._io.options import MAX_BYTES, Format, Options
-from gramian._io.records import Records
-from gramian._io.source import naming_memory, place
-from gramian._io.text import Text
+from gramian._io.records import Records, joined_records
+from gramian._io.source import place
 from gramian._io.tidy import Tidier
 from gramian._runtime import checks
 from gramian._runtime.naming import public
@@ -34,6 +26,7 @@ def read_batches(
     text: str | int | Sequence[str | int] | None = None,
     label: str | int | None = None,
     name: str | int | None = None,
+    group: str | int | None = None,
     header: bool | None = None,
     separator: str | None = None,
     quoted: bool | None = None,
@@ -58,12 +51,12 @@ def read_batches(
         As in `read`.
     size : int, default=10_000
         Texts in a batch. The last has fewer, as has one that reaches 2**26 characters.
-    format, text, label, name, header, separator, quoted, sheet, encoding
+    format, text, label, name, group, header, separator, quoted, sheet, encoding
         As in `read`.
     lowercase, collapse_whitespace, merge_labels, strict
         As in `read`.
     max_bytes : int, default=2**30
-        The limit on one line, and on the expansion of a source that is read whole.
+        The limit on one record, and on the expansion of any other source.
 
     Yields
     ------
@@ -84,83 +77,34 @@ def read_batches(
         text=text,
         label=label,
         name=name,
+        group=group,
         header=header,
         separator=separator,
         quoted=quoted,
         sheet=sheet,
         encoding=encoding,
         max_bytes=max_bytes,
+        streaming=True,
     )
     file, where = place(path)
     tidier = Tidier(where, options, lowercase, collapse_whitespace, merge_labels)
-    groups = _tidy_groups(file, tidier, checks.flag("strict", strict))
-    return _batches(groups, checks.integer("size", size, 1), options)
+    blocks = tidy_records(file, tidier, checks.flag("strict", strict))
+    return _batches(blocks, checks.integer("size", size, 1), options)
 
 
-def _groups(file: Path | None, where: str, options: Options) -> Iterator[Records]:
-    if file and (file.is_dir() or archive_around(file)):
-        yield read_path(file, where, options)
-        return
-    check_suffix(where, options)
-    with file.open("rb") if file else nullcontext(sys.stdin.buffer) as stream:
-        start = stream.read(packing.CHUNK)
-        chunks = packing.chunks(start, stream, where)
-        first = next(chunks, b"")
-        chunks = chain([first], chunks)
-        if not (
-            packing.is_archive(first)
-            or first.startswith(b"PAR1\x15")
-            or binary_format(first, where, options)
-            or packing.stem_and_suffix(where)[1] in packing.ARCHIVE_SUFFIXES
-        ):
-            yield from read_text(Text(chunks, where, options), options)
-        elif packing.is_compressed(start):
-            yield read_expanded(packing.drain(chunks, where, options), where, options)
-        else:
-            yield read_expanded(b"".join(chunks), where, options)
-
-
-def _tidy_groups(file: Path | None, tidier: Tidier, strict: bool) -> Iterator[Records]:
-    where, options = tidier.where, tidier.options
-    with naming_memory(where):
-        groups = (group for group in _groups(file, where, options) if group.texts)
-        firsts = list(islice(groups, 2))
-        if not firsts:
-            raise ValueError(f"{where} holds no texts.")
-        if strict:
-            options.refuse_unused(where)
-        is_all = len(firsts) == 1
-        for group in chain(firsts, groups):
-            yield tidier(group, is_all)
-
-
-def _batches(groups: Iterator[Records], size: int, options: Options) -> Iterator[Corpus]:
+def _batches(blocks: Iterator[Records], size: int, options: Options) -> Iterator[Corpus]:
     parts: list[Records] = []
     count = characters = done = 0
-    for group in groups:
+    for block in blocks:
         start = 0
-        while start < len(group.texts):
-            texts = group.texts[start : start + size - count]
+        while start < len(block.texts):
+            texts = block.texts[start : start + size - count]
             totals = list(accumulate(map(len, texts), initial=characters))
             taken = min(bisect_left(totals, _MOST_CHARACTERS), len(texts))
-            parts.append(_part(group, slice(start, start + taken)))
+            parts.append(block.part(slice(start, start + taken)))
             start, count, characters = start + taken, count + taken, totals[taken]
             if count == size or characters >= _MOST_CHARACTERS:
-                yield as_corpus(_joined(parts), options, done)
+                yield as_corpus(joined_records(parts), options, done)
                 parts, count, characters, done = [], 0, 0, done + count
     if parts:
-        yield as_corpus(_joined(parts), options, done)
-
-
-def _part(group: Records, rows: slice) -> Records:
-    labels, names = group.labels and group.labels[rows], group.names and group.names[rows]
-    return replace(group, texts=group.texts[rows], labels=labels, names=names)
-
-
-def _joined(parts: list[Records]) -> Records:
-    return replace(
-        parts[0],
-        texts=[text for part in parts for text in part.texts],
-        labels=[label for part in parts for label in part.labels or ()] or None,
-        names=[name for part in parts for name in part.names or ()] or None,
-    )
+        yield as_corpus(joined_records(parts), options, done)

@@ -1,13 +1,13 @@
 """Which columns of a table hold the texts, the labels and the names."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gramian._io.options import Column, Options
-from gramian._io.records import Cells, Records, some
-from gramian._runtime.errors import warn
+from gramian._io.records import Cells, Records
+from gramian._runtime.cells import find_columns, heading_key
+from gramian._runtime.errors import InputError, Setting, some, warn
 
 # In order of preference.
 _TEXT = (
@@ -26,6 +26,7 @@ _OF_RECORDS = frozenset(
         *("surname", "givenname", "firstname", "lastname", "fullname", "names", "company"),
         *("companyname", "address", "street", "city", "postcode", "zip", "zipcode", "country"),
         *("email", "phone", "dateofbirth", "dob", "product", "description", "price"),
+        *("timestamp", "date", "year", "amount", "rating", "score"),
     )
 )
 _ID_HEADING = re.compile(
@@ -36,49 +37,55 @@ _SERIAL = re.compile(r"([^\d\s]+)\d\S*|[0-9a-fA-F-]{32,36}")
 # Labels and names are shorter than this on average.
 _PROSE = 30
 _NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
+_NUMBER_OR_DATE = re.compile(r"\W*\d[\d\W]*|\d+[-/.]\d+[-/.]\d+[ T]\d+:\d\d.*")
 
 
 class Roles(NamedTuple):
     texts: list[int]
     label: int | None
     name: int | None
+    group: int | None
     rival_texts: list[int]
     rival_labels: list[int]
-
-
-def fold(heading: str) -> str:
-    """A column's name without its letter case, blanks and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold()) or heading
 
 
 def is_numeric(cells: Sequence[str]) -> bool:
     return all(_NUMBER.fullmatch(cell) for cell in cells)
 
 
+def is_number_or_date(cell: str) -> bool:
+    return len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) is not None
+
+
+def has_a_role(heading: str) -> bool:
+    """Whether this is a usual name for texts, labels or names."""
+    return heading_key(heading) in _KNOWN
+
+
 def is_heading(cell: str) -> bool:
-    return fold(cell) in _KNOWN or _ID_HEADING.fullmatch(cell.strip()) is not None
+    return has_a_role(cell) or _ID_HEADING.fullmatch(cell.strip()) is not None
 
 
 def is_record_heading(cell: str) -> bool:
     """Whether this heads a column of people or things. It is too common a word to prove it."""
-    return fold(cell) in _OF_RECORDS
+    return heading_key(cell) in _OF_RECORDS
 
 
 def assign(
     columns: Sequence[Sequence[str]], header: Sequence[str] | None, where: str, options: Options
 ) -> Roles:
     """Take the columns that were asked for, then those with a usual name, then the likeliest."""
-    headings = [fold(heading) for heading in header or ()]
+    headings = [heading_key(heading) for heading in header or ()]
     texts = [_asked("text", column, len(columns), header, where) for column in options.texts]
-    label, name = (
-        None if column is None else _asked(role, column, len(columns), header, where)
-        for role, column in (("label", options.label), ("name", options.name))
+    label, name, group = (
+        getattr(options, role) and _asked(role, getattr(options, role), len(columns), header, where)
+        for role in ("label", "name", "group")
     )
     ids = [i for i, word in enumerate(header or ()) if _ID_HEADING.fullmatch(word)]
     rival_texts, rival_labels = [], []
 
     def untaken(indices: Iterable[int]) -> list[int]:
-        return [i for i in indices if i not in (*texts, label, name)]
+        return [i for i in indices if i not in (*texts, label, name, group)]
 
     def free() -> list[int]:
         return untaken(i for i, cells in enumerate(columns) if any(map(str.strip, cells)))
@@ -86,19 +93,26 @@ def assign(
     def headed(usual: Sequence[str]) -> list[int]:
         return untaken(i for word in usual for i, known in enumerate(headings) if known == word)
 
-    if not texts:
-        texts = headed(_TEXT)[:1]
-        if texts and headings.count(headings[texts[0]]) > 1:
-            raise ValueError(
-                f"{where} has several columns named {headings[texts[0]]!r}. Choose by number, as "
-                f"with text={texts[0] + 1}."
+    def first_headed(role: str, usual: Sequence[str]) -> list[int]:
+        first = headed(usual)[:1]
+        if first and headings.count(headings[first[0]]) > 1:
+            raise InputError(
+                f"{where} has several columns named {headings[first[0]]!r}. Choose by number, as "
+                f"with ",
+                Setting(role, first[0] + 1),
+                ".",
             )
+        return first
+
+    texts = texts or first_headed("text", _TEXT)
     if not texts:
         choices = [i for i in free() if i not in (*ids, *headed((*_SURELY_LABEL, *_LABEL, "id")))]
         if not choices:
-            raise ValueError(
+            raise InputError(
                 f"{where} has no column of texts{f' among {some(header)}' if header else ''}. "
-                f"Choose one by name or number, as with text=1."
+                f"Choose one by name or number, as with ",
+                Setting("text", 1),
+                ".",
             )
         varied = [i for i in choices if _is_varied(columns[i]) and not _is_serial(columns[i])]
         choices = [i for i in choices if not (varied and _is_serial(columns[i]))]
@@ -108,7 +122,7 @@ def assign(
             i for i in varied if length <= _PROSE or 3 * _mean_length(columns[i]) > length
         ]
     if label is None:
-        choices = headed(_SURELY_LABEL)[:1] or headed(_LABEL)
+        choices = first_headed("label", _SURELY_LABEL) or headed(_LABEL)
         if not choices:
             choices = [i for i in free() if i not in headed(_NAME) and (not header or header[i])]
             if len(choices) > 1 or header:
@@ -121,42 +135,46 @@ def assign(
         unnamed = [i for i in unique if not header or not header[i]]
         unnamed.sort(key=lambda i: i in rival_texts)
         name = next(iter(headed(_NAME) or [i for i in unique if i in ids] or unnamed), None)
-    return Roles(texts, label, name, rival_texts, rival_labels)
+    return Roles(texts, label, name, group, rival_texts, rival_labels)
 
 
-def pick(format: str, groups: Iterable[Cells], where: str, options: Options) -> Iterator[Records]:
-    """The records of each group of rows. The first group settles the roles."""
+def pick(blocks: Iterable[Cells], where: str, options: Options) -> Iterator[Records]:
+    """The records of each block of rows. The first block settles the roles."""
     roles = None
-    for header, columns in groups:
+    for block in blocks:
+        header, columns = block.header, block.columns
         headings = tuple(header or (str(i + 1) for i in range(len(columns))))
         if roles is None:
             roles = assign(columns, header, where, options)
-            _announce_rivals(roles, headings, where)
+            _check_rivals(roles, headings, where)
         texts = list(columns[roles.texts[0]])
         if len(roles.texts) > 1:
             rows = zip(*(columns[i] for i in roles.texts), strict=True)
             texts = [" ".join(filter(None, map(str.strip, row))) for row in rows]
-        yield Records(
-            format,
-            texts,
-            None if roles.label is None else list(columns[roles.label]),
-            None if roles.name is None else list(columns[roles.name]),
-            headings,
-            _guesses(roles, header, options) if len(columns) > 1 else (),
+        elif block.require_strings:
+            block.require_strings(roles.texts[0])
+        labels, names, groups = (
+            None if i is None else list(columns[i]) for i in (roles.label, roles.name, roles.group)
         )
+        guesses = _guesses(roles, header, options) if len(columns) > 1 else ()
+        yield Records(block.format, texts, labels, names, headings, guesses, groups)
 
 
-def _announce_rivals(roles: Roles, headings: Sequence[str], where: str) -> None:
+def _check_rivals(roles: Roles, headings: Sequence[str], where: str) -> None:
     if roles.rival_texts:
-        warn(
-            f"{where}: took the column {headings[roles.texts[0]]!r} for the texts, but "
-            f"{some((headings[i] for i in roles.rival_texts), 20)} could hold them too. Choose one "
-            f"or several, by name or number, as with text={roles.rival_texts[0] + 1}."
+        rivals = sorted([*roles.texts, *roles.rival_texts])
+        raise InputError(
+            f"{where}: the columns {some((headings[i] for i in rivals), 20)} could each hold the "
+            f"texts. Choose one or several, by name or number, as with ",
+            Setting("text", roles.texts[0] + 1),
+            ".",
         )
     if rivals := roles.rival_labels:
         warn(
             f"{where}: took no labels, since the columns {some(headings[i] for i in rivals)} could "
-            f"each hold them. Choose one by name or number, as with label={rivals[0] + 1}."
+            f"each hold them. Choose one by name or number, as with ",
+            Setting("label", rivals[0] + 1),
+            ".",
         )
 
 
@@ -168,36 +186,37 @@ def _guesses(roles: Roles, header: Sequence[str] | None, options: Options) -> tu
     return tuple(
         f"column {repr(header[i]) if header and header[i] else i + 1} for the {role}"
         for role, i, certain in chosen
-        if i is not None and not (header and fold(header[i]) in certain)
+        if i is not None and not (header and heading_key(header[i]) in certain)
     )
 
 
 def _asked(role: str, column: Column, width: int, header: Sequence[str] | None, where: str) -> int:
-    if isinstance(column, int):
-        if column > width:
-            raise ValueError(f"{role}={column}, but {where} has only {width} column(s).")
+    if isinstance(column, int) and column <= width:
         return column - 1
-    if header is None:
-        raise ValueError(
-            f"{role}={column!r}, but {where} has no header with that name. Give the column's "
-            f"number, from 1 to {width}."
+    found = find_columns(header or (), str(column))
+    if len(found) == 1:
+        return found[0]
+    if isinstance(column, int):
+        trouble = f"only {width} column(s)"
+    elif header is None:
+        trouble = f"no header with that name. Give the column's number, from 1 to {width}"
+    else:
+        trouble = (
+            f"{'several such columns' if found else 'no such column'}: its columns are "
+            f"{some(header, 20)}. Choose one by name or number"
         )
-    found = [i for i, heading in enumerate(header) if heading == column] or [
-        i for i, heading in enumerate(header) if fold(heading) == fold(column)
-    ]
-    if len(found) != 1:
-        trouble = "several such columns" if found else "no such column"
-        raise ValueError(
-            f"{role}={column!r}, but {where} has {trouble}: its columns are {some(header, 20)}. "
-            f"Choose one by name or number."
-        )
-    return found[0]
+    raise InputError(Setting(role, column), f", but {where} has {trouble}.")
 
 
 def _likeness_to_text(cells: Sequence[str]) -> tuple[bool, float, int, bool]:
     length = _mean_length(cells)
     has_blanks = any(" " in cell.strip() for cell in cells)
-    return not is_numeric(cells), length * (length > _PROSE), len(set(cells)), has_blanks
+    return (
+        not all(map(is_number_or_date, filter(None, cells))),
+        length * (length > _PROSE),
+        len(set(cells)),
+        has_blanks,
+    )
 
 
 def _mean_length(cells: Sequence[str]) -> float:
@@ -205,11 +224,10 @@ def _mean_length(cells: Sequence[str]) -> float:
 
 
 def _is_varied(cells: Sequence[str]) -> bool:
-    """Whether these are neither numbers nor a few labels that come again and again."""
+    """Whether these are neither numbers, dates nor a few labels that come again and again."""
     distinct = set(filter(str.strip, cells))
-    return len(distinct) > min(len(cells) / 2, 5 * len(cells) ** 0.5) and not is_numeric(
-        [*distinct]
-    )
+    are_many = len(distinct) > min(len(cells) / 2, 5 * len(cells) ** 0.5)
+    return are_many and not all(map(is_number_or_date, distinct))
 
 
 def _is_serial(cells: Sequence[str]) -> bool:

@@ -1,15 +1,18 @@
 """`read` and its result."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
 
-from gramian._io.folder import read_path
 from gramian._io.options import MAX_BYTES, Format, Options
-from gramian._io.records import Records
-from gramian._io.source import naming_memory, place
+from gramian._io.records import ListCell, Records, joined_records
+from gramian._io.source import blocks, naming_memory, place
 from gramian._io.tidy import Tidier
+from gramian._io.views import as_records
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError
 from gramian._runtime.naming import public
 
 
@@ -25,6 +28,11 @@ class Corpus:
         One for each text, or None if the source has no labels. An empty cell gives ``""``.
     names : list of str
         One for each text: its path in the folder, its identifier, or else its number from 1.
+    groups : list of str or None
+        The cells of the column that `group` named, one for each text.
+    label_sets : list of set of str, or None
+        Each text's labels, if a list in JSON or Parquet gave some text several. In `labels` they
+        are joined by ``;``.
     format : str or None
         The format that was read, such as ``"csv"``. A folder of documents is ``"document"``.
     columns : tuple of str
@@ -40,6 +48,8 @@ class Corpus:
     texts: list[str]
     labels: list[str] | None
     names: list[str]
+    groups: list[str] | None = field(default=None, kw_only=True)
+    label_sets: list[set[str]] | None = field(default=None, compare=False, kw_only=True)
     format: str | None = field(default=None, compare=False, kw_only=True)
     columns: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
     has_names: bool = field(default=True, compare=False, kw_only=True)
@@ -62,6 +72,7 @@ def read(
     text: str | int | Sequence[str | int] | None = None,
     label: str | int | None = None,
     name: str | int | None = None,
+    group: str | int | None = None,
     header: bool | None = None,
     separator: str | None = None,
     quoted: bool | None = None,
@@ -91,21 +102,23 @@ def read(
     text : str or int, or a list of them, optional
         The column or JSON key, by name in any letter case or by number from 1. Several are joined
         with a blank.
-    label, name : str or int, optional
+    label, name, group : str or int, optional
         The column or JSON key. In FASTA and FASTQ, a field of the header: its number between
-        blanks or bars, or the key of a ``key=value``.
+        blanks or bars, or the key of a ``key=value``. Texts of one group belong together, as do
+        the sentences of one book.
     header : bool, optional
-        Whether a table's first row names its columns. By default this is found out.
+        Whether a table's first row names its columns. By default this is found out, and a
+        doubtful case is an error.
     separator : str, optional
-        The character between a table's cells. By default a comma, semicolon, tab or bar. In FASTA
-        and FASTQ, the only character between the fields of a header.
+        The character between a table's cells, or ``"tab"``. By default a comma, semicolon, tab or
+        bar. In FASTA and FASTQ, the only character between the fields of a header.
     quoted : bool, optional
         Whether quote marks enclose a table's cells. By default they do in CSV, and in TSV only
         if the whole file shows it.
     sheet : str or int, optional
         A spreadsheet's sheet, by name or by number from 1. By default the first with a table.
     encoding : str, default="utf-8"
-        The encoding of the text. A byte order mark is dropped.
+        The encoding of a text that does not start with a byte order mark.
     lowercase : bool, default=False
         Put the texts in lower case.
     collapse_whitespace : bool, default=False
@@ -116,7 +129,7 @@ def read(
         Refuse an option that does not apply to the source, such as `label` for a folder of
         documents. False suits one set of options for sources of several kinds.
     max_bytes : int, default=2**30
-        Archives and compressed files that expand to more than this in all, or to more lines than
+        Files of any format that expand to more than this in all, or to more lines than
         a 64th of it (and than 2**20), are refused.
 
     Returns
@@ -144,6 +157,7 @@ def read(
         text=text,
         label=label,
         name=name,
+        group=group,
         header=header,
         separator=separator,
         quoted=quoted,
@@ -151,23 +165,39 @@ def read(
         encoding=encoding,
         max_bytes=max_bytes,
     )
-    checks.flag("strict", strict)
     file, where = place(path)
     tidier = Tidier(where, options, lowercase, collapse_whitespace, merge_labels)
+    (records,) = tidy_records(file, tidier, checks.flag("strict", strict))
+    return as_corpus(records, options)
+
+
+def tidy_records(file: Path | None, tidier: Tidier, strict: bool) -> Iterator[Records]:
+    """A source's records: in many blocks if streaming, and else in one."""
+    where, options = tidier.where, tidier.options
     with naming_memory(where):
-        records = read_path(file, where, options)
-        if not records.texts:
-            raise ValueError(f"{where} holds no texts.")
+        found = as_records(blocks(file, where, options), where, options)
+        firsts = list(islice(found, 2 if options.streaming else None))
+        if not firsts:
+            raise InputError(f"{where} holds no texts.")
         if strict:
             options.refuse_unused(where)
-        return as_corpus(tidier(records, is_all=True), options)
+        if not options.streaming:
+            firsts = [joined_records(firsts)]
+        for records in chain(firsts, found):
+            yield tidier(records, is_all=len(firsts) == 1)
 
 
 def as_corpus(records: Records, options: Options, before: int = 0) -> Corpus:
+    labels, sets = records.labels, None
+    if labels and ListCell in set(map(type, labels)):
+        sets = [set(x.items) if isinstance(x, ListCell) else {x} - {""} for x in labels]
+        labels = list(map(str, labels))
     return Corpus(
         records.texts,
-        records.labels,
+        labels,
         records.names or [str(before + i + 1) for i in range(len(records.texts))],
+        groups=records.groups,
+        label_sets=sets,
         format=records.format,
         columns=records.columns,
         has_names=bool(records.names),

@@ -1,38 +1,38 @@
 """CSV and TSV: the separator and the quoting."""
 
 import csv
+import math
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from operator import itemgetter
 
+from gramian._io.header import SAMPLE_ROWS, Row, named_header, usual_width, weigh
 from gramian._io.options import Options
 from gramian._io.records import Cells
-from gramian._io.rows import SAMPLE_ROWS, SEPARATORS, Row, find_header, tabulate, usual_width
+from gramian._io.rows import SEPARATORS, tabulate
 from gramian._io.text import Text
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, Setting, counted
 
 # The separator of a table with one column.
 _NO_SEPARATOR = "\x1f"
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
+# What R writes unless it is told a separator.
+_QUOTED_NAMES = re.compile(r'"[^"\n]*"( "[^"\n]*")+\n"')
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 # In a stream, a quote mark that is never closed must not take all that follows.
 _LONGEST_STREAMED_CELL = 2**26
 
 
-class _OpenQuote(ValueError):
-    def __init__(self, where: str, line: int) -> None:
-        super().__init__(
-            f"{where}, line {line}: a cell opens with a quote mark but does not end with one. "
-            f"Mend the cell or, if quote marks are plain text in this file, pass quoted=False."
-        )
-        self.line = line
+class _OpenQuote(Exception):
+    """Its argument is the line where the row starts."""
 
 
 def delimited_cells(format: str, text: Text, options: Options) -> Iterator[Cells]:
     longest = len(text.head) + 1 if text.is_whole else _LONGEST_STREAMED_CELL
-    # The limit belongs to the process, so it is only ever raised.
+    # The csv module keeps one limit for the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), min(longest, 2**31 - 1)))
     separator = options.separator
     if hint := re.match(r"sep=(.)\n", text.head, re.IGNORECASE):
@@ -47,27 +47,83 @@ def delimited_cells(format: str, text: Text, options: Options) -> Iterator[Cells
         or f'{separator} "' in _QUOTED_CELL.sub('"', text.head)
     )
     rows = _all_rows(text, separator, quoted, trim)
-    return tabulate(text.grouped(rows), separator, text.where, options)
+    # A comma that nobody quoted can also make every row longer than the header.
+    may_name_rows = separator == "\t" or text.head.startswith('"')
+    try:
+        yield from tabulate(
+            format, text.grouped(rows), text.where, options, separator, may_name_rows
+        )
+    except _OpenQuote as error:
+        raise InputError(
+            f"{text.where}, line {error}: a cell opens with a quote mark but does not end with "
+            f"one. Mend the cell or, if quote marks are plain text in this file, pass ",
+            Setting("quoted", False),
+            ".",
+        ) from None
+
+
+def looks_delimited(head: str, options: Options) -> bool:
+    """Whether text without a telling suffix is a table, with something other than tabs."""
+    if _QUOTED_NAMES.match(head):
+        return True
+    for separator in ",;|":
+        rows = _sample(head, separator, True)
+        if not rows or len(rows[0].cells) == 1:
+            continue
+        narrowest = min(len(row.cells) for row in rows)
+        # In prose a blank follows the mark.
+        is_tight = narrowest > 1 and not any(cell.startswith(" ") for cell in rows[0].cells)
+        evidence = weigh(rows[0], rows[1:], options)
+        if evidence.is_header and (is_tight or evidence.names > (not options.whole_rows)):
+            return True
+        if options.whole_rows and narrowest > 2:
+            return True
+    return False
+
+
+def _sample(text: str, separator: str, quoted: bool) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(_OpenQuote):
+        rows.extend(islice(_rows([text], separator, quoted), SAMPLE_ROWS))
+    return rows
 
 
 def _all_rows(text: Text, separator: str, quoted: bool | None, trim: bool) -> Iterator[Row]:
     """The first block that has a quote mark settles what quote marks mean."""
-    blocks, line = text.blocks(), 1
+    blocks, line = text.blocks() if quoted is False else _unescaped(text, separator), 1
     for block in blocks:
         if quoted is None and '"' in block:
             quoted = _shows_quoting(block, separator, text.where, text.is_whole)
         if quoted is not None:
-            yield from _rows(chain([block], blocks), separator, quoted, text.where, line, trim)
+            yield from _rows(chain([block], blocks), separator, quoted, line, trim)
             return
-        yield from _rows([block], separator, False, text.where, line, trim)
+        yield from _rows([block], separator, False, line, trim)
         line += block.count("\n")
+
+
+def _unescaped(text: Text, separator: str) -> Iterator[str]:
+    """R writes a quote mark in a cell as \\", where others double it. The first one settles it."""
+    escapes = None
+    for block in text.blocks():
+        if escapes is None and '\\"' in block:
+            as_is, doubled = (_fault(x, separator) for x in (block, block.replace('\\"', '""')))
+            escapes = doubled > as_is and (doubled == math.inf or not text.is_whole)
+        yield block.replace('\\"', '""') if escapes else block
+
+
+def _fault(block: str, separator: str) -> float:
+    """The first line whose quote marks do not pair up."""
+    try:
+        deque(_rows([block], separator, True), 0)
+    except _OpenQuote as error:
+        return int(error.args[0])
+    return math.inf
 
 
 def _rows(
     blocks: Iterable[str],
     separator: str,
     quoted: bool,
-    where: str,
     first_line: int = 1,
     trim: bool = True,
 ) -> Iterator[Row]:
@@ -86,18 +142,17 @@ def _rows(
                 yield Row(line, cells)
             line = reader.line_num + first_line
     except csv.Error:
-        raise _OpenQuote(where, line) from None
+        raise _OpenQuote(line) from None
 
 
 def _find_separator(format: str, text: str, where: str, options: Options) -> str:
     """The separator that gives a header, or else the most rows of one width."""
+    if _QUOTED_NAMES.match(text):
+        return " "
     scores = {}
     for separator in (*SEPARATORS, _NO_SEPARATOR):
-        rows: list[Row] = []
-        with suppress(ValueError):
-            quoted = separator != "\t" and options.quoted is not False
-            rows.extend(islice(_rows([text], separator, quoted, where), SAMPLE_ROWS))
-        start = find_header(rows, options) if options.header is not True else None
+        rows = _sample(text, separator, separator != "\t" and options.quoted is not False)
+        start = named_header(rows, options) if options.header is not False else None
         width = usual_width(rows) if start is None else len(rows[start].cells)
         fitting = sum(len(row.cells) == width for row in rows)
         if separator == _NO_SEPARATOR:
@@ -112,9 +167,10 @@ def _find_separator(format: str, text: str, where: str, options: Options) -> str
         best = [mark for mark in best if text.count(f"{mark} ") < text.count(mark) / 2] or best
         if len(best) > 1:
             choices = " or by ".join(SEPARATORS[mark] for mark in best)
-            raise ValueError(
-                f"{where} could be separated by {choices}. Say which, as with "
-                f"separator={best[-1]!r}."
+            raise InputError(
+                f"{where} could be separated by {choices}. Say which, as with ",
+                Setting("separator", best[-1]),
+                ".",
             )
     return best[0]
 
@@ -123,7 +179,7 @@ def _shows_quoting(text: str, separator: str, where: str, is_whole: bool) -> boo
     """Whether a TSV file quotes its cells as spreadsheets do. Most hold plain quote marks."""
     if '"' not in text:
         return False
-    rows = list(_rows([text], separator, False, where))
+    rows = list(_rows([text], separator, False))
     marked = [cell for row in rows for cell in row.cells if '"' in cell]
     if all(map(_QUOTED_CELL.fullmatch, marked)):
         width = usual_width(rows)
@@ -133,17 +189,24 @@ def _shows_quoting(text: str, separator: str, where: str, is_whole: bool) -> boo
         )
     # What is left is a quoted cell that holds a tab or a line break, and so spoils the rows.
     try:
-        joined = list(_rows([text], separator, True, where))
+        joined = list(_rows([text], separator, True))
     except _OpenQuote as error:
         # The end of a block may cut a cell in two.
-        before = "\n".join(text.split("\n")[: error.line - 1])
+        before = "\n".join(text.split("\n")[: error.args[0] - 1])
         return not is_whole and _shows_quoting(before, separator, where, True)
     misfits = _count_misfits(rows)
     if faults := _count_misfits(joined):
         # Either way is wrong somewhere, and the better way names the right line.
         return misfits > 3 * faults
     if len(joined) < len(rows) and not misfits:
-        warn(f"{where}: took quote marks for text. If they enclose cells, pass quoted=True.")
+        raise InputError(
+            f"{where} has {counted(len(joined), 'row')} if quote marks enclose cells, and "
+            f"{len(rows):,} if they are text. Say which, with ",
+            Setting("quoted", True),
+            " or ",
+            Setting("quoted", False),
+            ".",
+        )
     return misfits > 0
 
 

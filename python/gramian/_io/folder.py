@@ -2,30 +2,32 @@
 
 import os
 import re
-import sys
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from gramian._io.bytes import ARCHIVE_SUFFIXES, decompress, stem_and_suffix, unpack
-from gramian._io.file import (
-    FORMAT_OF_SUFFIX,
-    binary_format,
-    check_suffix,
-    format_of_records,
-    read_file,
-)
+from gramian._io import shards
+from gramian._io.archives import ARCHIVE_SUFFIXES
+from gramian._io.compression import decompress, stem_and_suffix
+from gramian._io.formats import FORMAT_OF_SUFFIX, check_suffix, format_of_records
 from gramian._io.options import Options
-from gramian._io.records import Records, some
+from gramian._io.records import Block, Records, joined_records
 from gramian._io.text import Text
-from gramian._runtime.errors import Notice, warn
+from gramian._io.views import as_records
+from gramian._runtime.errors import InputError, Notice, some, warn
+from gramian._runtime.files import open_input
 
 # Files by their path inside the folder: the content, or where on disk it is.
-Files: TypeAlias = Mapping[str, bytes | Path]
+Files: TypeAlias = dict[str, bytes | Path]
+FileReader: TypeAlias = Callable[[bytes | Path, str, Options], Iterator[Block]]
 
-_LITTER = re.compile(r"\..*|__macosx|thumbs\.db|desktop\.ini|icon\r|~\$.*|.*~", re.IGNORECASE)
+_LITTER = re.compile(
+    r"\..*|__macosx|thumbs\.db|desktop\.ini|icon\r|~\$.*|.*~"
+    r"|_success|_(common_)?metadata|_(started|committed)_\d+",
+    re.IGNORECASE,
+)
 _ABOUT = re.compile(r"readme|licen[cs]e|copying", re.IGNORECASE)
 _SPLITS = ("train", "training", "dev", "val", "valid", "validation", "test", "testing")
 _SPLIT = re.compile(rf"(?:^|[._/-])({'|'.join(_SPLITS)})(?=$|[._/-])", re.IGNORECASE)
@@ -33,72 +35,8 @@ _SEQUENCES = ("fasta", "fastq")
 _PLAIN_TEXT = (".txt", ".text", ".md", "")
 
 
-def read_path(path: Path | None, where: str, options: Options) -> Records:
-    """Read a folder, a file, an archive, a path that goes on inside one, or standard input."""
-    found = _open(path, where, options)
-    if isinstance(found, bytes):
-        return read_file(found, where, options)
-    return _read_folder(found, where, options)
-
-
-def read_expanded(data: bytes, where: str, options: Options) -> Records:
-    """Read a file or an archive that is not compressed, or no longer."""
-    files = _unpacked(data, where, options)
-    return read_file(data, where, options) if files is None else _read_folder(files, where, options)
-
-
-def one_file(path: Path | None, where: str, options: Options) -> tuple[bytes, str]:
-    """The content and the name of a file, which may be the only one in a folder or an archive."""
-    found = _open(path, where, options)
-    if isinstance(found, bytes):
-        return found, where
-    files = _tidy(found)
-    paths = [path for path in files if not _is_about(path)]
-    if len(paths) != 1:
-        choice = f" Name one, as in {where}/{paths[0]}." if paths else ""
-        raise ValueError(f"{where} holds {len(paths):,} files, and not one table.{choice}")
-    return _content(files, paths[0], where, options), f"{where}/{paths[0]}"
-
-
-def archive_around(path: Path) -> Path | None:
-    return next((parent for parent in path.parents if parent.is_file()), None)
-
-
-def _open(path: Path | None, where: str, options: Options) -> bytes | Files:
-    if path and path.is_dir():
-        return dict(_walk(path, "", frozenset()))
-    if path and (archive := archive_around(path)):
-        return _inside(archive, path, options)
-    check_suffix(where, options)
-    data = decompress(path.read_bytes() if path else sys.stdin.buffer.read(), where, options)
-    files = _unpacked(data, where, options)
-    return data if files is None else files
-
-
-def _inside(archive: Path, path: Path, options: Options) -> bytes | Files:
-    data = decompress(archive.read_bytes(), str(archive), options)
-    files = _tidy(unpack(data, str(archive), options) or {})
-    inner = unicodedata.normalize("NFC", path.relative_to(archive).as_posix())
-    for tree in (files, _unwrapped(files, True)):
-        if inner in tree:
-            return _content(tree, inner, str(archive), options)
-        if below := _below(tree, inner):
-            return below
-    tops = sorted({name.split("/")[0] for name in _unwrapped(files, True)})
-    raise FileNotFoundError(
-        f"{archive} has no {inner!r} in it. It holds {some(tops) or 'no files'}."
-    )
-
-
-def _unpacked(data: bytes, where: str, options: Options) -> Files | None:
-    """The files of an archive, or None for a single file. A spreadsheet only looks like a zip."""
-    is_named_archive = stem_and_suffix(where)[1] in ARCHIVE_SUFFIXES
-    if not is_named_archive and binary_format(data, where, options):
-        return None
-    files = unpack(data, where, options)
-    if files is None and is_named_archive:
-        raise ValueError(f"{where} is not the archive that its name says. It may be damaged.")
-    return None if files is None else _unwrapped(_tidy(files), True)
+def walk(folder: Path) -> Files:
+    return dict(_walk(folder, "", frozenset()))
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[str]) -> Iterator[tuple[str, Path]]:
@@ -114,23 +52,23 @@ def _walk(folder: Path, prefix: str, above: frozenset[str]) -> Iterator[tuple[st
             yield prefix + entry.name, entry
 
 
-def _tidy(files: Files) -> Files:
+def tidy(files: Mapping[str, bytes | Path]) -> Files:
     """The files without what operating systems and editors leave, in the order of their paths."""
     kept = (path for path in files if not any(map(_LITTER.fullmatch, path.split("/"))))
-    tidy: dict[str, bytes | Path] = {}
+    by_path: Files = {}
     for composed, path in sorted((unicodedata.normalize("NFC", path), path) for path in kept):
-        if composed in tidy:
-            raise ValueError(f"Two files are named {composed!r}, but for accents. Rename one.")
-        tidy[composed] = files[path]
-    return tidy
+        if composed in by_path:
+            raise InputError(f"Two files are named {composed!r}, but for accents. Rename one.")
+        by_path[composed] = files[path]
+    return by_path
 
 
-def _below(files: Files, folder: str) -> Files:
+def below(files: Files, folder: str) -> Files:
     prefix = f"{folder}/"
     return {path.removeprefix(prefix): files[path] for path in files if path.startswith(prefix)}
 
 
-def _unwrapped(files: Files, is_archive: bool) -> Files:
+def unwrapped(files: Files, is_archive: bool) -> Files:
     """Step into a folder that holds everything, unless on disk it is the only label."""
     while paths := [path for path in files if not _is_about(path)]:
         top = paths[0].split("/")[0]
@@ -138,7 +76,7 @@ def _unwrapped(files: Files, is_archive: bool) -> Files:
             break
         if not is_archive and all(path.count("/") == 1 for path in paths):
             break
-        files, is_archive = _below(files, top), False
+        files, is_archive = below(files, top), False
     return files
 
 
@@ -146,62 +84,79 @@ def _is_about(path: str) -> bool:
     return _ABOUT.fullmatch(stem_and_suffix(path)[0]) is not None and "/" not in path
 
 
-def _content(files: Files, path: str, where: str, options: Options) -> bytes:
-    file = files[path]
-    check_suffix(f"{where}/{path}", options)
-    data = file.read_bytes() if isinstance(file, Path) else file
-    return decompress(data, f"{where}/{path}", options)
+def content(file: bytes | Path, where: str, options: Options) -> bytes:
+    if isinstance(file, Path):
+        with open_input(file) as stream:
+            file = stream.read()
+    return decompress(file, where, options)
 
 
-def _read_folder(files: Files, where: str, options: Options) -> Records:
-    files = _unwrapped(_tidy(files), False)
+def read_folder(files: Files, where: str, options: Options, read: FileReader) -> Iterator[Block]:
+    files = unwrapped(tidy(files), False)
     paths = [path for path in files if not _is_about(path)]
-    suffixes = {path: stem_and_suffix(path)[1] for path in paths}
-    archives = [
-        path
-        for path in paths
-        if suffixes[path] in ARCHIVE_SUFFIXES and isinstance(files[path], Path)
-    ]
-    data_files = [path for path in paths if suffixes[path] in FORMAT_OF_SUFFIX]
-    texts = [path for path in paths if suffixes[path] in _PLAIN_TEXT]
-    if options.format not in (None, "document"):
-        chosen, are_documents = paths, False
-    elif options.format is None and len(texts) < len(archives) + len(data_files):
-        splits = [path for path in data_files if _SPLIT.search(path)]
-        sequences = [path for path in data_files if FORMAT_OF_SUFFIX[suffixes[path]] in _SEQUENCES]
-        chosen, are_documents = splits or archives or sequences or data_files, False
-    else:
-        chosen, are_documents = texts if ".txt" in suffixes.values() else paths, True
-        loose = [path for path in chosen if "/" not in path]
-        chosen = [path for path in chosen if "/" in path] or loose
-    if left_out := sorted(files.keys() - chosen):
+    chosen, are_documents = (paths, False) if options.whole_rows else _choose(files, paths, options)
+    if not options.whole_rows and (left_out := sorted(files.keys() - chosen)):
         warn(
             f"{where}: left out {len(left_out)} file(s) that are not of the same kind or in the "
             f"same place as the others: {some(left_out)}."
         )
     if are_documents:
         documents = _documents(files, chosen, where, options)
-        if options.format or not chosen or not all(map(format_of_records, documents.texts)):
+        places = (f"{where}/{path}" for path in chosen)
+        if options.format or not chosen or not all(map(format_of_records, documents.texts, places)):
             options.formats_read.add("document")
-            return documents
-    parts = {}
-    for path in sorted(chosen, key=_split_order):
-        reader = read_expanded if path in archives else read_file
-        parts[path] = reader(_content(files, path, where, options), f"{where}/{path}", options)
-    return next(iter(parts.values())) if len(parts) == 1 else _joined(parts, where, options)
+            yield documents
+            return
+    tables = defaultdict(list)
+    for path in chosen:
+        tables[shards.table_of(path)].append(path)
+
+    def table(paths: list[str]) -> Iterator[Block]:
+        parts = ((p, read(files[p], f"{where}/{p}", options)) for p in shards.in_order(paths))
+        return shards.one_table(parts, where)
+
+    if len(tables) == 1:
+        yield from table(chosen)
+    elif options.whole_rows:
+        choice = f" Name one, as in {where}/{paths[0]}." if paths else ""
+        raise InputError(f"{where} holds {len(paths):,} files, and not one table.{choice}")
+    elif tables:
+        parts = {}
+        for name in sorted(tables, key=_split_order):
+            shown = tables[name][0] if len(tables[name]) == 1 else name
+            if records := list(as_records(table(tables[name]), f"{where}/{shown}", options)):
+                parts[name] = joined_records(records)
+        yield _joined(parts, where, options)
+
+
+def _choose(files: Files, paths: list[str], options: Options) -> tuple[list[str], bool]:
+    """The files of the kind that most are, and whether each is one document."""
+    suffixes = {path: stem_and_suffix(path)[1] for path in paths}
+    on_disk = (path for path in paths if isinstance(files[path], Path))
+    archives = [path for path in on_disk if suffixes[path] in ARCHIVE_SUFFIXES]
+    data_files = [path for path in paths if suffixes[path] in FORMAT_OF_SUFFIX]
+    texts = [path for path in paths if suffixes[path] in _PLAIN_TEXT]
+    if options.format not in (None, "document"):
+        return paths, False
+    if options.format is None and len(texts) < len(archives) + len(data_files):
+        splits = [path for path in data_files if _SPLIT.search(path)]
+        sequences = [path for path in data_files if FORMAT_OF_SUFFIX[suffixes[path]] in _SEQUENCES]
+        return splits or archives or sequences or data_files, False
+    documents = texts if ".txt" in suffixes.values() else paths
+    return [path for path in documents if "/" in path] or documents, True
 
 
 def _documents(files: Files, paths: list[str], where: str, options: Options) -> Records:
     labels = [path.split("/")[0] for path in paths if "/" in path]
     if {label.lower() for label in labels} <= set(_SPLITS) and any(p.count("/") > 1 for p in paths):
-        raise ValueError(
+        raise InputError(
             f"{where} is split into {some(sorted(set(labels)))}, which are not labels. Name one "
             f"part, as in {where}/{labels[-1]}."
         )
-    texts = [
-        Text([_content(files, path, where, options)], f"{where}/{path}", options).head
-        for path in paths
-    ]
+    texts = []
+    for path in paths:
+        check_suffix(place := f"{where}/{path}", options)
+        texts.append(Text([content(files[path], place, options)], place, options).head)
     if labels or not (prefixes := _prefixes(paths, where)):
         return Records("document", texts, labels or None, paths)
     guess = "what precedes '_' in each file's name for the labels"
@@ -256,4 +211,7 @@ def _joined(parts: dict[str, Records], where: str, options: Options) -> Records:
             f"{some(labels[:1])}. To read one, name its file, as in {where}/{next(iter(parts))}."
         )
     format = next((part.format for part in parts.values()), "lines")
-    return Records(format, texts, labels if any(labels) else None, names)
+    units = [unit for part in parts.values() for unit in part.groups or [""] * len(part.texts)]
+    return Records(
+        format, texts, labels if any(labels) else None, names, groups=units if any(units) else None
+    )

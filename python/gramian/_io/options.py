@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, Part, Setting, warn
 
 Column: TypeAlias = str | int
 Format: TypeAlias = Literal[
@@ -18,11 +18,11 @@ MAX_BYTES = 2**30
 _BYTES_A_LINE = 64
 _LINES_ALWAYS_ALLOWED = 2**20
 
-_ROLES = ("text", "label", "name")
+_ROLES = ("text", "label", "name", "group")
 _APPLICABLE = {
     **dict.fromkeys(("csv", "tsv"), (*_ROLES, "header", "separator", "quoted")),
     **dict.fromkeys(("jsonl", "parquet"), (*_ROLES, "header")),
-    **dict.fromkeys(("fasta", "fastq"), ("label", "name", "separator")),
+    **dict.fromkeys(("fasta", "fastq"), ("label", "name", "group", "separator")),
     "xlsx": (*_ROLES, "header", "sheet"),
 }
 
@@ -35,6 +35,7 @@ class Options:
     text: Column | Sequence[Column] | None = None
     label: Column | None = None
     name: Column | None = None
+    group: Column | None = None
     header: bool | None = None
     separator: str | None = None
     quoted: bool | None = None
@@ -43,6 +44,8 @@ class Options:
     max_bytes: int = MAX_BYTES
     # Whether the rows are wanted as they are, with no column of texts among them.
     whole_rows: bool = False
+    # Whether a text file comes in many blocks, of which the first settles every guess, or in one.
+    streaming: bool = False
 
     texts: tuple[Column, ...] = field(init=False)
     formats_read: set[str] = field(init=False, default_factory=set)
@@ -55,28 +58,31 @@ class Options:
             checks.choice("format", self.format, get_args(Format))
         if isinstance(self.text, list | tuple):
             if not self.text:
-                raise ValueError("text is an empty list. Name at least one column.")
+                raise InputError(Setting("text"), " is an empty list. Name at least one column.")
             self.texts = tuple(_column("text", column) for column in self.text)
         else:
             self.texts = () if self.text is None else (_column("text", self.text),)
-        for role in ("label", "name", "sheet"):
+        for role in ("label", "name", "group", "sheet"):
             if getattr(self, role) is not None:
                 setattr(self, role, _column(role, getattr(self, role)))
         for switch in ("header", "quoted"):
             if getattr(self, switch) is not None:
                 setattr(self, switch, checks.flag(switch, getattr(self, switch)))
-        mark = self.separator
+        mark = self.separator = "\t" if self.separator in ("tab", r"\t") else self.separator
         if mark is not None and not (
             isinstance(mark, str) and len(mark) == 1 and mark not in '"\r\n'
         ):
-            raise ValueError(f"separator={mark!r} must be one character, such as ';' or a tab.")
+            raise InputError(
+                Setting("separator", mark), " must be one character, such as ';', or 'tab'."
+            )
         checks.integer("max_bytes", self.max_bytes, 1)
         try:
             "".encode(codecs.lookup(self.encoding).name)
         except (LookupError, TypeError):
-            raise ValueError(
-                f"encoding={self.encoding!r} is not a known text encoding. Common ones are "
-                f"'utf-8', 'cp1252', 'latin-1' and 'utf-16'."
+            raise InputError(
+                Setting("encoding", self.encoding),
+                " is not a known text encoding. Common ones are "
+                "'utf-8', 'cp1252', 'latin-1' and 'utf-16'.",
             ) from None
 
     def expand(self, where: str, size: int, lines: int = 0) -> None:
@@ -85,16 +91,22 @@ class Options:
         self._lines += lines
         most_lines = max(self.max_bytes // _BYTES_A_LINE, _LINES_ALWAYS_ALLOWED)
         if self._bytes > self.max_bytes:
-            limit = f"{self.max_bytes:,} bytes"
-        elif self._lines > most_lines:
-            limit = f"{most_lines:,} lines"
-        else:
-            return
-        enough = 4 * max(self.max_bytes, _BYTES_A_LINE * self._lines)
-        raise ValueError(
-            f"{where} expands to more than {limit}. If that is expected, and there is memory for "
-            f"it, raise the limit, as with max_bytes={enough}."
+            raise self.too_large(f"{where} expands to more than {self.max_bytes:,} bytes")
+        if self._lines > most_lines:
+            raise self.too_large(f"{where} expands to more than {most_lines:,} lines")
+
+    def too_large(self, trouble: str) -> InputError:
+        enough = max(4 * self.max_bytes, 2 * self._bytes, 2 * _BYTES_A_LINE * self._lines)
+        return InputError(
+            f"{trouble}. If that is expected, and there is the memory, raise the limit, as with ",
+            Setting("max_bytes", enough),
+            ".",
         )
+
+    @property
+    def asked(self) -> list[Column]:
+        """The columns that were given a role."""
+        return [*self.texts, *filter(None, (self.label, self.name, self.group))]
 
     def unused(self) -> tuple[str, ...]:
         """The options that ask for something which no format that was read has."""
@@ -105,23 +117,30 @@ class Options:
     def refuse_unused(self, where: str) -> None:
         for name in self.unused()[:1]:
             kinds = " and ".join(sorted(self.formats_read)).replace("document", "whole documents")
-            raise ValueError(
-                f"{name}={getattr(self, name)!r} does not apply to {where}, which is read as "
-                f"{kinds}. Leave it out, or name another format, as with format='csv'."
+            raise InputError(
+                Setting(name, getattr(self, name)),
+                f" does not apply to {where}, which is read as {kinds}. Leave it out, or name "
+                f"another format, as with ",
+                Setting("format", "csv"),
+                ".",
             )
 
-    def warn_once(self, topic: str, message: str) -> None:
+    def warn_once(self, topic: str, *parts: Part) -> None:
         """Every batch of a long file, or file of a folder, could say the same."""
         if topic not in self._warned:
             self._warned.add(topic)
-            warn(message)
+            warn(*parts)
 
 
 def _column(role: str, column: Any) -> Column:
     if isinstance(column, str):
         if not column:
-            raise ValueError(f"{role} is an empty string. Give a name, or a number from 1.")
+            raise InputError(Setting(role), " is an empty string. Give a name, or a number from 1.")
         return column
     if column == 0 and not isinstance(column, bool):
-        raise ValueError(f"{role}=0, but columns and sheets are numbered from 1.")
+        raise InputError(Setting(role, 0), ", but columns and sheets are numbered from 1.")
     return checks.integer(role, column, 1)
+
+
+# The way out of a file that only looks like a table or like sequences.
+AS_LINES: tuple[Part, ...] = ("for one string a line, pass ", Setting("format", "lines"), ".")

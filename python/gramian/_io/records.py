@@ -1,29 +1,84 @@
-"""What every format is read into."""
+"""What every format is read into, a block at a time."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any, TypeAlias
+
+from gramian._runtime.cells import stored_text
+
+LABEL_SEPARATOR = ";"
+# The fields of `Records` that have an entry for each text, or are None.
+_BY_TEXT = ("texts", "labels", "names", "groups")
 
 
 @dataclass
 class Records:
+    """Some texts, with what is known of each."""
+
     format: str
     texts: list[str]
     labels: list[str] | None = None
     names: list[str] | None = None
     columns: tuple[str, ...] = ()
     guesses: tuple[str, ...] = ()
+    groups: list[str] | None = None
+
+    def part(self, rows: slice) -> "Records":
+        fields = {name: getattr(self, name) for name in _BY_TEXT}
+        return replace(self, **{name: cells and cells[rows] for name, cells in fields.items()})
 
 
-class Cells(NamedTuple):
+@dataclass
+class Cells:
     """Some rows of a table, column by column."""
 
+    format: str
     header: Sequence[str] | None
     columns: Sequence[Sequence[str]]
+    require_strings: Callable[[int], None] | None = None
+    """Where cells are typed: raises unless this column was all strings."""
 
 
-def some(items: Iterable[str], most: int = 5) -> str:
-    """The first few of `items`, for a message."""
-    shown = [f"{item:.60}" for item in islice(items, most + 1)]
-    return ", ".join(map(repr, shown[:most])) + (", ..." if len(shown) > most else "")
+Block: TypeAlias = Records | Cells
+
+
+class ListCell(str):
+    """A cell that was a list of plain values. Its text is JSON, but as labels they are several."""
+
+    items: list[str]
+
+
+def file_cell(value: Any) -> str:
+    text = stored_text(value)
+    if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
+        text = ListCell(text)
+        text.items = list(map(stored_text, value))
+    return text
+
+
+def joined_records(parts: Sequence[Records]) -> Records:
+    if len(parts) == 1:
+        return parts[0]
+    fields: dict[str, Any] = {name: [getattr(p, name) for p in parts] for name in _BY_TEXT}
+    for name, lists in fields.items():
+        filled = (cells or [""] * len(part.texts) for cells, part in zip(lists, parts, strict=True))
+        fields[name] = _flat(filled) if any(lists) else None
+    return replace(parts[0], **fields)
+
+
+def joined_cells(parts: Sequence[Cells]) -> Cells:
+    if len(parts) == 1:
+        return parts[0]
+
+    def require_strings(column: int) -> None:
+        for part in parts:
+            if part.require_strings:
+                part.require_strings(column)
+
+    columns = list(map(_flat, zip(*(part.columns for part in parts), strict=True)))
+    return replace(parts[0], columns=columns, require_strings=require_strings)
+
+
+def _flat(lists: Iterable[Sequence[str]]) -> list[str]:
+    return list(chain.from_iterable(lists))

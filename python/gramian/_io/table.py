@@ -3,10 +3,11 @@
 import os
 from dataclasses import dataclass, field
 
-from gramian._io.file import read_cells
-from gramian._io.folder import one_file
 from gramian._io.options import MAX_BYTES, Format, Options
-from gramian._io.source import naming_memory, place
+from gramian._io.records import ListCell
+from gramian._io.source import blocks, naming_memory, place
+from gramian._io.views import as_cells
+from gramian._runtime.errors import InputError
 from gramian._runtime.naming import public
 
 
@@ -59,7 +60,8 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        A file, which may be compressed or lie inside an archive, or ``"-"`` for standard input.
+        A file, which may be compressed or lie inside an archive; a folder of one table's shards;
+        or ``"-"`` for standard input.
     format, header, separator, quoted, sheet, encoding, max_bytes
         As in `read`.
 
@@ -90,13 +92,15 @@ def read_table(
     )
     file, where = place(path)
     with naming_memory(where):
-        found, cells = read_cells(*one_file(file, where, options), options)
-        if cells is None or not cells.columns:
-            raise ValueError(f"{where} holds no rows.")
+        first, rows = None, list[list[str]]()
+        for block in as_cells(blocks(file, where, options), where):
+            first = first or block
+            columns = (
+                list(map(str, c)) if ListCell in set(map(type, c)) else c for c in block.columns
+            )
+            rows += map(list, zip(*columns, strict=True))
+        if first is None or not rows:
+            raise InputError(f"{where} holds no rows.")
         options.refuse_unused(where)
-        return Table(
-            list(cells.header or (str(i + 1) for i in range(len(cells.columns)))),
-            list(map(list, zip(*cells.columns, strict=True))),
-            format=found,
-            has_header=cells.header is not None,
-        )
+        names = list(first.header or (str(i + 1) for i in range(len(first.columns))))
+        return Table(names, rows, format=first.format, has_header=first.header is not None)

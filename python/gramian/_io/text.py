@@ -1,13 +1,18 @@
 """From bytes to text, in blocks of whole lines."""
 
 import codecs
+import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from typing import TypeVar
 
 from gramian._io.options import Options
+from gramian._runtime.errors import InputError, Setting
 
 T = TypeVar("T")
+
+# What the standard library calls the encodings that a byte order mark announces.
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
 
 
 class Text:
@@ -20,12 +25,16 @@ class Text:
         second = list(islice(blocks, 1))
         self.is_whole = not second
         self._rest = chain(second, blocks)
-        self._taken = 0
+        self._taken = self._unused = 0
 
     def blocks(self) -> Iterator[str]:
         yield self.head
         for block in self._rest:
             self._taken += 1
+            self._unused += len(block)
+            if self._unused > self._options.max_bytes:
+                limit = f"{self._options.max_bytes:,} bytes"
+                raise self._options.too_large(f"{self.where} has a record of more than {limit}")
             yield block
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -35,7 +44,13 @@ class Text:
 
     def grouped(self, items: Iterable[T]) -> Iterator[list[T]]:
         """Things that are being parsed from this text, in a list for each block."""
-        return (list(group) for _, group in groupby(items, lambda _: self._taken))
+        if self.is_whole:
+            return filter(None, [list(items)])
+        return (list(group) for _, group in groupby(items, self._use))
+
+    def _use(self, _: object) -> int:
+        self._unused = 0
+        return self._taken
 
     def whole(self) -> str:
         blocks = [self.head]
@@ -51,31 +66,40 @@ def even_line_ends(text: str) -> str:
 
 def _blocks(chunks: Iterable[bytes], where: str, options: Options) -> Iterator[str]:
     """At least one block. All but the last end with a line end."""
-    decoder = codecs.getincrementaldecoder(options.encoding)()
     offset = lines = 0
     unfinished: list[str] = []
     chunks = iter(chunks)
     chunk: bytes | None = next(chunks, b"")
+    marked = json.detect_encoding(chunk or b"")
+    encoding = marked if marked in _MARKED else options.encoding
+    decoder = codecs.getincrementaldecoder(encoding)()
     while chunk is not None:
         following = next(chunks, None)
         offset += len(chunk)
         try:
             text = decoder.decode(chunk, following is None)
         except UnicodeDecodeError as error:
-            before = error.object[: error.start].decode(options.encoding, "replace")
+            before = error.object[: error.start].decode(encoding, "replace")
             line = lines + even_line_ends("".join(unfinished) + before).count("\n") + 1
-            raise ValueError(
+            fault = (
                 f"{where}, line {line}: byte 0x{error.object[error.start]:02x} at offset "
-                f"{offset - len(error.object) + error.start} is not {options.encoding.upper()}. "
-                f"Name the file's encoding, such as encoding='cp1252' (Windows) or "
-                f"encoding='utf-16' (Excel's Unicode text), or save it as UTF-8."
+                f"{offset - len(error.object) + error.start} is not {encoding.upper()}"
+            )
+            if marked in _MARKED:
+                raise InputError(f"{fault}, as the file's first bytes say. Mend it.") from None
+            raise InputError(
+                f"{fault}. Name the file's encoding, such as ",
+                Setting("encoding", "cp1252"),
+                " for Windows-1252, or save it as UTF-8.",
             ) from None
         except UnicodeError as error:
-            raise ValueError(f"{where} is not {options.encoding.upper()}: {error}.") from None
+            raise InputError(f"{where} is not {encoding.upper()}: {error}.") from None
         if offset == len(chunk) and 4 * text.count("\0") > len(text):
-            raise ValueError(
-                f"{where} is full of NUL bytes, so it is not {options.encoding.upper()} text. Name "
-                f"its encoding, such as encoding='utf-16-le', or save it as UTF-8."
+            raise InputError(
+                f"{where} is full of NUL bytes, so it is not {encoding.upper()} text. Name its "
+                f"encoding, such as ",
+                Setting("encoding", "utf-16-le"),
+                ", or save it as UTF-8.",
             )
         # A carriage return at the very end may have its line feed in the next chunk.
         end = len(text) if following is None else max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
@@ -87,8 +111,7 @@ def _blocks(chunks: Iterable[bytes], where: str, options: Options) -> Iterator[s
             yield block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
         unfinished.append(text[end:])
         if sum(map(len, unfinished)) > options.max_bytes:
-            raise ValueError(
-                f"{where}, line {lines + 1}: the line has more than {options.max_bytes:,} bytes. "
-                f"If that is expected, raise the limit, as with max_bytes={4 * options.max_bytes}."
+            raise options.too_large(
+                f"{where}, line {lines + 1}: the line has more than {options.max_bytes:,} bytes"
             )
         chunk = following

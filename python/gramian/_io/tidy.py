@@ -3,13 +3,15 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from gramian._io.options import Options
-from gramian._io.records import Records, some
+from gramian._io.records import LABEL_SEPARATOR, ListCell, Records
 from gramian._io.text import even_line_ends
 from gramian._runtime import checks
-from gramian._runtime.errors import Notice, warn
+from gramian._runtime.errors import Notice, Setting, some, warn
 from gramian._runtime.labels import near_twins, plain
+from gramian._runtime.text import normalize_text
 
 
 @dataclass
@@ -42,18 +44,25 @@ class Tidier:
             self.options.warn_once(
                 "empty", f"{self.where}: kept {count} text(s) that are empty: {named}."
             )
-        labels = records.labels and self._labels(_tidied(records.labels))
+        labels = records.labels and self._label_cells(records.labels)
         if is_all and not any(labels or ()):
             labels = None
-        return replace(records, texts=self._texts(records.texts), labels=labels, names=names)
+        groups = records.groups and _tidied(records.groups)
+        texts = self._texts(records.texts)
+        return replace(records, texts=texts, labels=labels, names=names, groups=groups)
 
     def _texts(self, texts: Iterable[str]) -> list[str]:
         texts = map(even_line_ends, texts)
-        if self.lowercase:
-            texts = map(str.lower, texts)
-        if self.collapse_whitespace:
-            texts = (" ".join(text.split()) for text in texts)
+        if self.lowercase or self.collapse_whitespace:
+            texts = (normalize_text(x, self.lowercase, self.collapse_whitespace) for x in texts)
         return [unicodedata.normalize("NFC", text) for text in texts]
+
+    def _label_cells(self, cells: list[str]) -> list[str]:
+        if ListCell not in set(map(type, cells)):
+            return self._labels(_tidied(cells))
+        lists = [cell.items if isinstance(cell, ListCell) else [cell] for cell in cells]
+        labels = iter(self._labels(_tidied([label for own in lists for label in own])))
+        return [_as_one(sorted(set(islice(labels, len(own))) - {""})) for own in lists]
 
     def _labels(self, labels: list[str]) -> list[str]:
         twins = near_twins(labels)
@@ -63,8 +72,9 @@ class Tidier:
                 self.options.warn_once(
                     "twins",
                     f"{self.where} has the labels {some(alike)}, which count as "
-                    f"{'two' if len(alike) == 2 else len(alike)}. If they are one, pass "
-                    f"merge_labels=True.",
+                    f"{'two' if len(alike) == 2 else len(alike)}. If they are one, pass ",
+                    Setting("merge_labels", True),
+                    ".",
                 )
             return labels
         # A spelling that an earlier batch has used stays.
@@ -78,6 +88,14 @@ class Tidier:
             more = ", ..." * (len(merged) > 10)
             warn(f"{self.where}: read the label {', '.join(merged[:10])}{more}.", kind=Notice)
         return [kept_as[label] for label in labels]
+
+
+def _as_one(labels: list[str]) -> str:
+    if len(labels) < 2:
+        return "".join(labels)
+    cell = ListCell(LABEL_SEPARATOR.join(labels))
+    cell.items = labels
+    return cell
 
 
 def _tidied(cells: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from gramian import _core
 from gramian._learn.answers import Predictor
 from gramian._learn.model import Model
-from gramian._runtime.files import whole_file
+from gramian._runtime.files import open_input, whole_file
 from gramian._runtime.naming import public
 
 FILE_FORMAT = 1
@@ -55,7 +55,7 @@ def load(path: str | os.PathLike[str], *, light: bool = False) -> Any:
     ...     gr.load(pathlib.Path(folder, "letters.gramian")).predict(["xxy"])
     array([1])
     """
-    with open(os.path.expanduser(path), "rb") as file:
+    with open_input(path) as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 index = json.loads(_entry(archive, _INDEX))

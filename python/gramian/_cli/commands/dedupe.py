@@ -5,14 +5,13 @@ from collections import Counter
 import click
 
 import gramian
+from gramian._cli.input import Tables, table_options
 from gramian._cli.linking import (
     Linking,
-    Tables,
     evidence,
     evidence_headings,
     headings,
     linking_options,
-    table_options,
 )
 from gramian._cli.options import Command
 from gramian._cli.output import write_table

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
+import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,31 +11,29 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
+import gramian
 from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.libsvm import label_numbers
 from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import progress
 from gramian._cli.options import Command
 from gramian._cli.output import (
+    TABLE_FORMATS,
+    binary_output,
     check_outputs,
     plotting,
     save_picture,
     text_output,
-    whole_file,
     write_array,
     write_table,
 )
+from gramian._runtime.errors import MemoryLimitError
+from gramian._runtime.files import is_replaceable
 
 if TYPE_CHECKING:
     from gramian import Measure
 
-_KIND_OF_SUFFIX = {
-    ".npy": "npy",
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".libsvm": "libsvm",
-    ".svm": "libsvm",
-}
+_KIND_OF_SUFFIX = {".npy": "npy", ".libsvm": "libsvm", ".svm": "libsvm"}
 
 
 @reading_options
@@ -47,7 +45,8 @@ _KIND_OF_SUFFIX = {
     "-o",
     "--output",
     metavar="FILE",
-    help="K.npy, K.csv, K.tsv or K.libsvm.  [default: CSV on standard output, unless drawing]",
+    help=f"A .npy, .libsvm, {TABLE_FORMATS} file.  "
+    "[default: CSV on standard output, unless drawing]",
 )
 @click.option(
     "--to", type=click.Choice(["npy", "csv", "libsvm"]), help="The format, whatever the suffix."
@@ -84,11 +83,7 @@ def gram(
       gramian gram novels/ -m bhattacharyya -n 4 --plot matrix.png --dendrogram tree.png
     """
     check_outputs([data, columns], output, plot, dendrogram)
-    kind = to or (
-        "csv" if output in (None, "-") else _KIND_OF_SUFFIX.get(Path(str(output)).suffix.lower())
-    )
-    if kind is None:
-        raise click.UsageError(f"{output} is not a .npy, .csv, .tsv or .libsvm file. Pass --to.")
+    kind = to or _kind(output or "-")
     if kind == "npy" and output in (None, "-") and sys.stdout.isatty():
         raise click.UsageError("A .npy file cannot be shown on a terminal. Pass -o K.npy.")
     if dendrogram and columns:
@@ -98,10 +93,7 @@ def gram(
     measure = measuring.build(plain=True)
     rows, others = reading.load(data, columns, measure)
     size = len(rows) * len(others or rows) * np.dtype(measure.dtype).itemsize
-    is_file = output not in (None, "-") and (
-        Path(str(output)).is_file() or not Path(str(output)).exists()
-    )
-    can_be_on_disk = kind == "npy" and is_file
+    can_be_on_disk = kind == "npy" and output not in (None, "-") and is_replaceable(str(output))
     matrix = (
         None if can_be_on_disk and size > _working_memory() else _in_memory(measure, rows, others)
     )
@@ -109,7 +101,7 @@ def gram(
         if output or to or not (plot or dendrogram):
             _write(output, kind, matrix, rows, others or rows, targets)
     elif can_be_on_disk:
-        matrix = _fill_on_disk(str(output), measure, rows, others, size)
+        matrix = _fill_on_disk(str(output), measure, rows, others)
     else:
         raise MemoryError(
             f"The matrix takes {size / 1e9:,.1f} GB, more than the memory that is left. Pass "
@@ -134,6 +126,16 @@ def gram(
         save_picture(dendrogram, ax, describe(measure))
 
 
+def _kind(output: str) -> str:
+    suffix = Path(output).suffix.lower()
+    if suffix in _KIND_OF_SUFFIX or output == "-":
+        return _KIND_OF_SUFFIX.get(suffix, "table")
+    # A matrix is seldom wanted as CSV, so that is not what an unknown suffix gets.
+    if gramian.table_format(output) == "csv" and ".csv" not in output.lower():
+        raise click.UsageError(f"{output} is not a .npy, .libsvm, {TABLE_FORMATS} file. Pass --to.")
+    return "table"
+
+
 def _working_memory() -> float:
     from sklearn import get_config
 
@@ -145,30 +147,26 @@ def _in_memory(measure: Measure, rows: Texts, others: Texts | None) -> NDArray[A
     try:
         with naming_texts(X=rows, Y=others or rows):
             return measure(rows.texts, others.texts if others else None)
-    except MemoryError as error:
-        if "out=" not in str(error):
-            raise
+    except MemoryLimitError:
         return None
 
 
-def _fill_on_disk(
-    path: str, measure: Measure, rows: Texts, others: Texts | None, size: int
-) -> NDArray[Any]:
-    with whole_file(path) as partial:
-        # A memory map that runs out of disk kills the process without a word.
-        if size > (free := shutil.disk_usage(partial).free):
-            raise ValueError(
-                f"{path} would take {size / 1e9:,.1f} GB, and the disk has {free / 1e9:,.1f} GB. "
-                f"Pass --dtype float32 for half, or find the best pairs with 'gramian nearest'."
-            )
+def _fill_on_disk(path: str, measure: Measure, rows: Texts, others: Texts | None) -> NDArray[Any]:
+    def fill(name: str) -> None:
         shape = (len(rows), len(others or rows))
-        mapped = np.lib.format.open_memmap(partial, "w+", measure.dtype, shape)
+        mapped = np.lib.format.open_memmap(name, "w+", measure.dtype, shape)
         with naming_texts(X=rows, Y=others or rows):
             measure(rows.texts, others.texts if others else None, out=mapped)
         mapped.flush()
-        # Windows cannot rename a file that is mapped.
-        del mapped
-    matrix: NDArray[Any] = np.load(path, mmap_mode="r")
+
+    with binary_output(path) as file:
+        try:
+            fill(file.name)
+        except BaseException as error:
+            # Windows cannot remove a file that is mapped, and the traceback holds the map.
+            traceback.clear_frames(error.__traceback__)
+            raise
+    matrix: NDArray[Any] = np.load(Path(path).expanduser(), mmap_mode="r")
     return matrix
 
 
@@ -179,9 +177,15 @@ def _write(
         write_array(path, matrix)
         return
     cells = (_numbers(row) for row in progress(matrix, "writing"))
-    if kind == "csv":
+    if kind in ("table", "csv"):
         named = ([name, *row] for name, row in zip(rows.names, cells, strict=True))
-        write_table(path, ["name", *columns.names], named, align=False)
+        write_table(
+            path,
+            ["name", *columns.names],
+            named,
+            align=False,
+            format="csv" if kind == "csv" else None,
+        )
         return
     labels = (
         label_numbers(rows.labels, columns.labels or [], targets)

@@ -3,9 +3,9 @@
 import click
 
 import gramian
+from gramian._cli.input import Tables, table_options
 from gramian._cli.linking import (
     Linking,
-    Tables,
     cells,
     column,
     evidence,
@@ -13,7 +13,6 @@ from gramian._cli.linking import (
     headings,
     linking_options,
     listed,
-    table_options,
 )
 from gramian._cli.options import Command
 from gramian._cli.output import write_table

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from gramian._io.columns import fold, is_numeric
+from gramian._io.columns import is_numeric
 from gramian._io.options import Column, Options
-from gramian._io.records import some
+from gramian._runtime.cells import heading_key
+from gramian._runtime.errors import InputError, Setting, some
 
 _KEYED = re.compile(r"\b(\w+)=(.*?)(?=\s+\[?\w+=|[|;\]]|$)")
 _BOUNDARY = re.compile(r"(\s*\|\s*|\s+)")
@@ -18,10 +19,12 @@ class Headers:
     def __init__(self, format: str, first: list[str], where: str, options: Options) -> None:
         self._where, self._options = where, options
         self._places: dict[str, tuple[int, str]] = {}
-        if options.separator and not any(isinstance(c, int) for c in (options.label, options.name)):
-            raise ValueError(
-                f"separator={options.separator!r} divides the headers of {where} into fields. "
-                f"Say which is wanted, as with label=2."
+        if options.separator and not any(isinstance(c, int) for c in options.asked):
+            raise InputError(
+                Setting("separator", options.separator),
+                f" divides the headers of {where} into fields. Say which is wanted, as with ",
+                Setting("label", 2),
+                ".",
             )
         ids = Counter(map(_identifier, first))
         self._has_names = (
@@ -39,6 +42,9 @@ class Headers:
         if self._options.name:
             return self._fields(headers, "name", self._options.name)
         return list(map(_identifier, headers)) if self._has_names else None
+
+    def groups(self, headers: list[str]) -> list[str] | None:
+        return self._fields(headers, "group", self._options.group) if self._options.group else None
 
     def _find_label(
         self, format: str, headers: list[str], ids: Counter[str]
@@ -58,7 +64,9 @@ class Headers:
                 self._options.warn_once(
                     "ids",
                     f"{self._where}: took the headers for names and not for labels, though "
-                    f"{some(repeated)} came more than once. If they are labels, pass label=1.",
+                    f"{some(repeated)} came more than once. If they are labels, pass ",
+                    Setting("label", 1),
+                    ".",
                 )
                 return None
             if len(ids) == len(headers) - 1 and not is_numeric(repeated):
@@ -77,8 +85,8 @@ class Headers:
     def _field(self, header: str, role: str, column: Column) -> str:
         separator = self._options.separator
         if isinstance(column, str):
-            if fold(column) in (keyed := _keyed(header)):
-                return keyed[fold(column)]
+            if heading_key(column) in (keyed := _keyed(header)):
+                return keyed[heading_key(column)]
         elif separator:
             if column <= len(fields := header.split(None if separator == " " else separator)):
                 return fields[column - 1]
@@ -86,9 +94,10 @@ class Headers:
             self._check_place(header, role, column, parts)
             return parts[2 * column - 2]
         between = repr(separator) if separator else "blanks or bars"
-        raise ValueError(
-            f"{role}={column!r}, but the header {'>' + header[:60]!r} in {self._where} has no such "
-            f"field. Give the number of a field between {between}, or the KEY of a KEY=value."
+        raise InputError(
+            Setting(role, column),
+            f", but the header {'>' + header[:60]!r} in {self._where} has no such "
+            f"field. Give the number of a field between {between}, or the KEY of a KEY=value.",
         )
 
     def _check_place(self, header: str, role: str, column: int, parts: list[str]) -> None:
@@ -104,8 +113,11 @@ class Headers:
             return
         self._options.warn_once(
             role,
-            f"{self._where}: {role}={column} {trouble}, since blanks divide fields too. To count "
-            f"only bars, pass separator='|'.",
+            f"{self._where}: ",
+            Setting(role, column),
+            f" {trouble}, since blanks divide fields too. To count only bars, pass ",
+            Setting("separator", "|"),
+            ".",
         )
 
 
@@ -118,4 +130,6 @@ def _description(header: str) -> str:
 
 
 def _keyed(header: str) -> dict[str, str]:
-    return {fold(key): value for key, value in _KEYED.findall(header)} if "=" in header else {}
+    return (
+        {heading_key(key): value for key, value in _KEYED.findall(header)} if "=" in header else {}
+    )
