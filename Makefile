@@ -22,13 +22,15 @@ SLOW_TESTS := $(addprefix tests/,robustness/test_memory.py robustness/test_inter
 	robustness/test_concurrency.py scale/test_cluster.py)
 CHECKED_WHEEL := target/checked-wheel
 ARM := aarch64-unknown-linux-gnu
+PLATFORMS := x86_64-pc-windows-msvc x86_64-apple-darwin aarch64-apple-darwin
+CROSS := $(abspath target/cross)
 FUZZ_SECONDS ?= 60
 
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
 .PHONY: demo build bench docs licenses wheel checked-wheel from-checked-wheel tools lint lint-python \
 	lint-rust test test-rust test-python test-avx2 test-portable test-oldest test-newest test-arm \
-	fuzzers fuzz-readers
+	check-platforms fuzzers fuzz-readers
 .SECONDARY:
 
 demo: build
@@ -73,6 +75,20 @@ test-arm:
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
 	cargo test --locked --profile checked --package gramian-core --target $(ARM)
+
+# Type-checks the Rust and the Python for Windows and macOS. Nothing is linked or run.
+check-platforms: $(CROSS)/ready $(VENV)/has-test $(VENV)/has-lint $(VENV)/has-cross
+	PATH=$(CROSS)/bin:$(abspath $(BIN)):$$PATH CRATE_CC_NO_DEFAULTS=1 PYO3_NO_PYTHON=1 \
+	CC=$(abspath .ci/zig-cc) AR=$(abspath .ci/zig-ar) HOST_CC=cc HOST_AR=ar \
+	cargo check --locked --workspace --all-targets --target-dir $(CROSS)/target \
+	  $(addprefix --target ,$(PLATFORMS))
+	$(BIN)/mypy --platform win32
+	$(BIN)/mypy --platform darwin
+
+$(CROSS)/ready:
+	@command -v micromamba >/dev/null || { echo "This needs micromamba, for a second Rust."; exit 1; }
+	micromamba create -qy -p $(CROSS) -c conda-forge rust=1.94 $(PLATFORMS:%=rust-std-%=1.94)
+	touch $@
 
 lint: lint-python lint-rust
 

@@ -9,6 +9,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # The tests write and read their samples as UTF-8, which is not Windows's default.
+  PYTHONUTF8: "1"
+
 defaults:
   run:
     shell: bash
@@ -36,8 +40,8 @@ jobs:
         run: |
           python -m pip install "pip>=25.1"
           python -m pip install dist/*.whl --group test
-          python -m pytest --numprocesses auto tests/{ngram,compression,inexact,learn} tests/test_measures.py
-      - uses: actions/upload-artifact@v4
+          python -m pytest --numprocesses auto tests/{ngram,compression,inexact,learn,files} tests/test_measures.py
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.os }}
           path: dist
@@ -57,7 +61,7 @@ jobs:
           args: --out dist
       - name: Build from it and use the result
         run: python .ci/try_packages.py dist/*.tar.gz
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist

@@ -138,6 +138,7 @@ def test_bad_arguments(call, error, message):
         call()
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGPROF"), reason="needs a timer of processor time")
 @pytest.mark.filterwarnings("ignore:Two strings together")
 def test_an_interrupt_ends_a_long_call(measure):
     rng = random.Random(0)

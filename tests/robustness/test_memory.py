@@ -103,7 +103,8 @@ def container(request, tmp_path):
     (group / ("memory.limit_in_bytes" if v1 else "memory.max")).write_text(f"{limit}\n")
     # The page cache fills the rest, and must not count.
     (group / ("memory.usage_in_bytes" if v1 else "memory.current")).write_text(f"{limit}\n")
-    (group / "memory.stat").write_text(f"{'total_rss' if v1 else 'anon'} {used}\n")
+    own, shared = ("total_rss", "total_shmem") if v1 else ("anon", "shmem")
+    (group / "memory.stat").write_text(f"{own} {used - 10**9}\n{shared} {10**9}\nshmem_thp 7\n")
     (tmp_path / "cgroup").write_text("4:memory:/\n" if v1 else "0::/\n")
     kind = "cgroup cgroup rw,memory" if v1 else "cgroup2 cgroup2 rw"
     (tmp_path / "mountinfo").write_text(f"30 20 0:26 / {group} rw - {kind}\n")

@@ -8,16 +8,22 @@ pub fn memory_left() -> Option<u64> {
     let groups = read_to_string("/proc/self/cgroup").ok()?;
     let mounts = read_to_string("/proc/self/mountinfo").ok()?;
     let (mount, group, version_1) = locate(&groups, &mounts)?;
-    // The page cache counts against a limit but is given back on demand, so it is left out.
-    let (limit_file, used_key) =
-        if version_1 { ("memory.limit_in_bytes", "total_rss ") } else { ("memory.max", "anon ") };
+    // The page cache counts against a limit but is given back on demand, so it is left out. Shared
+    // memory and tmpfs are listed as cache too, but cannot be given back.
+    let (limit_file, used_keys) = if version_1 {
+        ("memory.limit_in_bytes", ["total_rss", "total_shmem"])
+    } else {
+        ("memory.max", ["anon", "shmem"])
+    };
     let left = |group: &Path| {
         let read = |file| read_to_string(mount.join(group).join(file)).ok();
         // No limit reads "max" in version 2, and nearly 2⁶³ in version 1.
         let limit =
             read(limit_file)?.trim().parse::<u64>().ok().filter(|&limit| limit < 1 << 62)?;
-        let used = read("memory.stat")?;
-        let used = used.lines().find_map(|line| line.strip_prefix(used_key))?.parse().ok()?;
+        let stats = read("memory.stat")?;
+        let stats = stats.lines().filter_map(|line| line.split_once(' '));
+        let used = stats.filter(|(key, _)| used_keys.contains(key));
+        let used = used.map(|(_, bytes)| bytes.parse::<u64>().ok()).sum::<Option<u64>>()?;
         Some(limit.saturating_sub(used))
     };
     group.ancestors().filter_map(left).min()
