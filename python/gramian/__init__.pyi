@@ -19,6 +19,7 @@ from ._explore.neighbours import nearest as nearest
 from ._io.batches import read_batches as read_batches
 from ._io.corpus import Corpus as Corpus
 from ._io.corpus import read as read
+from ._io.libsvm import write_libsvm as write_libsvm
 from ._io.table import Table as Table
 from ._io.table import read_table as read_table
 from ._io.writing import table_format as table_format

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from gramian._cli.input import Reading
-from gramian._cli.libsvm import label_numbers
 from gramian._cli.output import aligned, text_output
+from gramian._io.libsvm import label_numbers
 
 PEOPLE = "rec_id,given,surname\nr1,anna,rossi\nr2,anna,bianchi\nr3,ugo,rossi\n"
 

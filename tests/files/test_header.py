@@ -98,3 +98,14 @@ def test_a_backslash_before_a_closing_quote_mark_is_no_escape(save):
 def test_a_comma_too_many_in_every_row_makes_no_row_names(save):
     with pytest.raises(ValueError, match=r"line 2: .* has 3 cell"):
         gr.read(save("a.csv", "id,text\n1,yes,sir\n2,no,sir\n"))
+
+
+@pytest.mark.parametrize(
+    ("at", "row", "what"), [(1, ",,$", "units"), (3, "Total,,12.5", "a total")]
+)
+def test_a_row_of_units_or_of_totals_is_pointed_out(save, at, row, what):
+    lines = ["name,city,price", "Ann,York,5", "Total,Paris,7.5"]
+    assert len(gr.read_table(save("a.csv", "\n".join(lines)))) == 2
+    lines.insert(at, row)
+    with pytest.warns(gr.InputWarning, match=f"line {at + 1}: read .* looks like {what}"):
+        assert len(gr.read_table(save("a.csv", "\n".join(lines)))) == 3

@@ -38,7 +38,7 @@ def check_outputs(inputs: Iterable[str | None], output: str | None, *pictures: s
 
 
 @contextmanager
-def _writing(path: str) -> Iterator[None]:
+def writing(path: str) -> Iterator[None]:
     """Around a write: a signal leaves no half of a file, and a failure names it."""
     if path != "-":
         with signals.unwinding():
@@ -60,12 +60,8 @@ def _writing(path: str) -> Iterator[None]:
 
 @contextmanager
 def binary_output(path: str | None) -> Iterator[IO[bytes]]:
-    with _writing(path or "-"):
-        if path in (None, "-"):
-            yield sys.stdout.buffer
-        else:
-            with whole_file(str(path)) as file:
-                yield file
+    with writing(path or "-"), whole_file(path or "-") as file:
+        yield file
 
 
 @contextmanager
@@ -82,7 +78,7 @@ def write_table(
     format: Any = None,
 ) -> None:
     """In the format of the suffix or, on a terminal, for the eye. An empty number is None."""
-    with _writing(path := path or "-"):
+    with writing(path := path or "-"):
         if path != "-" or not sys.stdout.isatty():
             gramian.write_table(path, rows, columns=header, format=format)
         elif align:

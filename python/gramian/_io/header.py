@@ -17,7 +17,8 @@ from gramian._runtime.errors import InputError, InputWarning, Notice, Setting, s
 SAMPLE_ROWS = 200
 # Files are often sorted by label, so a value may take a while to come again.
 _RECURRENCE_ROWS = 5000
-_USUAL_NAME, _RECURRING, _NUMBERS, _MOST_FOR_A_CELL = 5.0, -7.0, -3.0, 5.0
+_USUAL_NAME, _MOST_FOR_A_CELL = 5.0, 5.0
+_RECURRING, _NUMBERS, _YEARS = -7.0, -5.0, -3.0
 _CLEAR = 1.5
 _LONGEST_NAME = 1000
 # Rough shares of each shape among headings.
@@ -122,7 +123,7 @@ def weigh(row: Row, below: list[Row], options: Options) -> Evidence:
     others = [other.cells for i, other in enumerate(below) if not i or other.cells != row.cells]
     # pandas numbers the columns that have no name.
     log_odds = _USUAL_NAME * (cells == list(map(str, range(max(len(cells), 2)))))
-    names, has_numbers = 0, False
+    names, of_numbers = 0, 0.0
     for i, cell in enumerate(cells):
         if not cell:
             continue
@@ -137,7 +138,7 @@ def weigh(row: Row, below: list[Row], options: Options) -> Evidence:
         shapes = list(map(_shape, column[:SAMPLE_ROWS]))
         if shape == "number" and shape in shapes:
             # Years can be headings, all at once, so the numbers of a row count as one.
-            has_numbers = True
+            of_numbers = min(of_numbers, _YEARS if len(cell) == 4 else _NUMBERS)
         elif shapes:
             in_column = (shapes.count(shape) + 0.1) / (len(shapes) + 1)
             by_shape = math.log(_AMONG_HEADINGS[shape] / in_column)
@@ -145,7 +146,7 @@ def weigh(row: Row, below: list[Row], options: Options) -> Evidence:
             odds += max(by_shape, 0) if is_name or shape in ("word", "phrase") else by_shape
         log_odds += min(odds, _MOST_FOR_A_CELL) + _USUAL_NAME * is_name
         names += is_name
-    return Evidence(log_odds + _NUMBERS * has_numbers, names)
+    return Evidence(log_odds + of_numbers, names)
 
 
 def _is_asked(cell: str, options: Options) -> bool:

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from gramian._io.columns import is_number_or_date
 from gramian._io.header import SAMPLE_ROWS, Row, find_header, usual_width
 from gramian._io.options import AS_LINES, Options
 from gramian._io.records import Cells
-from gramian._runtime.errors import InputError, Setting
+from gramian._runtime.cells import heading_key
+from gramian._runtime.errors import InputError, Setting, some, warn
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
+_TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "totaal", "合计"}
 
 
 def tabulate(
@@ -42,12 +45,17 @@ def tabulate(
         )
     width = len(header) if header else usual_width(rows)
     needed = _needed(rows, header, width)
+    below = rows[1:SAMPLE_ROWS]
+    if header and _are_units(rows[0], below):
+        _doubt(rows[0], "units", where)
     for block in chain([rows], blocks):
         for line, cells in block:
             if len(cells) != needed and (len(cells) < needed or "".join(cells[needed:]).strip()):
                 raise _misfit(f"{where}, line {line}", cells, needed, bool(header), separator)
         columns = [[row.cells[i] for row in block] for i in range(needed)]
         yield Cells(format, header[:needed] if header else None, columns)
+    if below and _is_total(block[-1], rows[0]):
+        _doubt(block[-1], "a total", where)
 
 
 def _has_row_names(rows: list[Row]) -> bool:
@@ -59,6 +67,31 @@ def _has_row_names(rows: list[Row]) -> bool:
         and len({row.cells[0] for row in below}) == len(below)
         # One cell above two is more often a title.
         and (len(first.cells) > 1 or [row.cells[0] for row in below[:2]] == ["1", "2"])
+    )
+
+
+def _are_units(row: Row, below: list[Row]) -> bool:
+    """Whether the row has only words or signs, and only above columns of numbers."""
+    filled = {i: cell for i, cell in enumerate(row.cells) if cell.strip()}
+    numbers = [cell for other in below for i in filled for cell in other.cells[i : i + 1] if cell]
+    return (
+        bool(numbers)
+        and all(map(is_number_or_date, numbers))
+        and not any(map(is_number_or_date, filled.values()))
+    )
+
+
+def _is_total(row: Row, first: Row) -> bool:
+    word, *rest = filter(str.strip, row.cells)
+    is_short = 1 < row.filled < first.filled
+    return is_short and heading_key(word) in _TOTALS and all(map(is_number_or_date, rest))
+
+
+def _doubt(row: Row, what: str, where: str) -> None:
+    """It may be a record after all, and a record is never dropped on a guess."""
+    warn(
+        f"{where}, line {row.line}: read {some(filter(str.strip, row.cells))} as data, though it "
+        f"looks like {what}. If it is, remove the row."
     )
 
 

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import lzma
 import os
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import PurePath
@@ -91,10 +90,9 @@ def write_table(
         raise InputError("table has no columns. Pass at least one.")
     rows = _of_width(rows, len(header))
     with ExitStack() as stack:
-        if where == "-":
-            sys.stdout.flush()
-        file = sys.stdout.buffer if where == "-" else stack.enter_context(whole_file(path))
-        file = _compressing(file, PurePath(where).suffix.lower(), stack)
+        file = _compressing(
+            stack.enter_context(whole_file(path)), PurePath(where).suffix.lower(), stack
+        )
         match kind:
             case "csv" | "tsv":
                 writers.write_delimited(file, header, rows, "," if kind == "csv" else "\t")

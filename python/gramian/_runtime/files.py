@@ -101,7 +101,15 @@ def _descriptor(file: Path) -> int | None:
 
 @contextmanager
 def whole_file(path: PathName) -> Iterator[IO[bytes]]:
-    """A file to write to, which takes the place of `path` only if the block succeeds."""
+    """A file to write to, which takes the place of `path` only if the block succeeds.
+
+    "-" is standard output.
+    """
+    if path == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.flush()
+        return
     file = _writable(path)
     _claim(file, os.fspath(path), is_output=True)
     target = Path(os.path.realpath(file))

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 import gramian
 from gramian._cli.input import Reading, Texts, naming_texts, reading_options
-from gramian._cli.libsvm import label_numbers
 from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import progress
 from gramian._cli.options import Command
@@ -23,9 +22,9 @@ from gramian._cli.output import (
     check_outputs,
     plotting,
     save_picture,
-    text_output,
     write_array,
     write_table,
+    writing,
 )
 from gramian._runtime.errors import MemoryLimitError
 from gramian._runtime.files import is_replaceable
@@ -176,26 +175,16 @@ def _write(
     if kind == "npy":
         write_array(path, matrix)
         return
-    cells = (_numbers(row) for row in progress(matrix, "writing"))
-    if kind in ("table", "csv"):
-        named = ([name, *row] for name, row in zip(rows.names, cells, strict=True))
-        write_table(
-            path,
-            ["name", *columns.names],
-            named,
-            align=False,
-            format="csv" if kind == "csv" else None,
-        )
+    cells = map(_numbers, progress(matrix, "writing"))
+    if kind == "libsvm":
+        with writing(path := path or "-"):
+            gramian.write_libsvm(
+                path, cells, rows.labels, training_labels=columns.labels, targets=targets
+            )
         return
-    labels = (
-        label_numbers(rows.labels, columns.labels or [], targets)
-        if rows.labels
-        else ["0"] * len(rows)
-    )
-    with text_output(path) as out:
-        for number, (label, row) in enumerate(zip(labels, cells, strict=True), 1):
-            values = " ".join(f"{j}:{value!s}" for j, value in enumerate(row, 1))
-            out.write(f"{label} 0:{number} {values}\n")
+    named = ([name, *row] for name, row in zip(rows.names, cells, strict=True))
+    format = "csv" if kind == "csv" and not str(path).lower().endswith(".tsv") else None
+    write_table(path, ["name", *columns.names], named, align=False, format=format)
 
 
 def _numbers(row: NDArray[Any]) -> list[object]:
