@@ -184,3 +184,8 @@ def test_labels_that_are_spelt_in_two_ways_are_pointed_out(save, labels):
 def test_what_is_wrong_is_named(save, content, options, message):
     with pytest.raises(ValueError, match=message):
         gr.read(save("a.csv", content), **options)
+
+
+def test_a_last_column_that_is_first_filled_far_down_is_kept(save):
+    found = gr.read_table(save("a.csv", "a,one,\n" * 6000 + "b,two,late\n"))
+    assert (len(found), found.rows[-1]) == (6001, ["b", "two", "late"])

@@ -1,15 +1,15 @@
 """CSV and TSV: the separator and the quoting."""
 
 import csv
+import io
 import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
-from operator import itemgetter
+from itertools import chain, islice, repeat, takewhile
 
-from gramian._io.header import SAMPLE_ROWS, Row, named_header, usual_width, weigh
+from gramian._io.header import RECURRENCE_ROWS, SAMPLE_ROWS, Row, named_header, usual_width, weigh
 from gramian._io.options import Options
 from gramian._io.records import Cells
 from gramian._io.rows import SEPARATORS, tabulate
@@ -21,7 +21,9 @@ _NO_SEPARATOR = "\x1f"
 _QUOTED_CELL = re.compile(r'"[^"]*(?:""[^"]*)*"')
 # What R writes unless it is told a separator.
 _QUOTED_NAMES = re.compile(r'"[^"\n]*"( "[^"\n]*")+\n"')
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_PART = re.compile(r"(?s).{1,65536}[^\n]*\n?")
+# Rows that are soon turned into columns cost the garbage collector little.
+_ROWS_AT_ONCE = 500
 # In a stream, a quote mark that is never closed must not take all that follows.
 _LONGEST_STREAMED_CELL = 2**26
 
@@ -49,10 +51,9 @@ def delimited_cells(format: str, text: Text, options: Options) -> Iterator[Cells
     rows = _all_rows(text, separator, quoted, trim)
     # A comma that nobody quoted can also make every row longer than the header.
     may_name_rows = separator == "\t" or text.head.startswith('"')
+    blocks = text.grouped(rows) if options.streaming else _in_batches(rows)
     try:
-        yield from tabulate(
-            format, text.grouped(rows), text.where, options, separator, may_name_rows
-        )
+        yield from tabulate(format, blocks, text.where, options, separator, may_name_rows)
     except _OpenQuote as error:
         raise InputError(
             f"{text.where}, line {error}: a cell opens with a quote mark but does not end with "
@@ -60,6 +61,11 @@ def delimited_cells(format: str, text: Text, options: Options) -> Iterator[Cells
             Setting("quoted", False),
             ".",
         ) from None
+
+
+def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    sizes = chain([RECURRENCE_ROWS], repeat(_ROWS_AT_ONCE))
+    return takewhile(bool, (list(islice(rows, size)) for size in sizes))
 
 
 def looks_delimited(head: str, options: Options) -> bool:
@@ -129,7 +135,7 @@ def _rows(
 ) -> Iterator[Row]:
     """The rows that are not empty."""
     reader = csv.reader(
-        map(itemgetter(0), chain.from_iterable(map(_LINE.finditer, blocks))),
+        chain.from_iterable(map(_lines, blocks)),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=trim and separator in ",;|",
@@ -138,11 +144,17 @@ def _rows(
     line = first_line
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
-                yield Row(line, cells)
+            if cells and (cells[0].strip() or any(map(str.strip, cells))):
+                yield tuple.__new__(Row, (line, cells))
             line = reader.line_num + first_line
     except csv.Error:
         raise _OpenQuote(line) from None
+
+
+def _lines(block: str) -> Iterator[str]:
+    """With their line ends. A StringIO takes four bytes a character, so it gets small parts."""
+    parts = (io.StringIO(found[0], newline="\n") for found in _PART.finditer(block))
+    return chain.from_iterable(parts)
 
 
 def _find_separator(format: str, text: str, where: str, options: Options) -> str:

@@ -16,7 +16,7 @@ from gramian._runtime.errors import InputError, InputWarning, Notice, Setting, s
 
 SAMPLE_ROWS = 200
 # Files are often sorted by label, so a value may take a while to come again.
-_RECURRENCE_ROWS = 5000
+RECURRENCE_ROWS = 5000
 _USUAL_NAME, _MOST_FOR_A_CELL = 5.0, 5.0
 _RECURRING, _NUMBERS, _YEARS = -7.0, -5.0, -3.0
 _CLEAR = 1.5
@@ -77,7 +77,7 @@ def find_header(rows: list[Row], where: str, options: Options) -> tuple[Row | No
     first = rows[at]
     if at and not options.header:
         _announce(f"{where}: took {_quoted(rows[:at])} above line {first.line} for a title")
-    evidence = weigh(first, rows[at + 1 : _RECURRENCE_ROWS], options)
+    evidence = weigh(first, rows[at + 1 : RECURRENCE_ROWS], options)
     if options.header:
         return first, at + 1
     # In a list, one line too many does less harm than one too few.

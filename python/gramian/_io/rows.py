@@ -44,6 +44,9 @@ def tabulate(
             f"{where} has a header but no rows. If it is data, pass ", Setting("header", False), "."
         )
     width = len(header) if header else usual_width(rows)
+    if _needed(rows, header, width) < width and not options.streaming:
+        # Any later row may fill the last column.
+        rows += chain.from_iterable(blocks)
     needed = _needed(rows, header, width)
     below = rows[1:SAMPLE_ROWS]
     if header and _are_units(rows[0], below):
@@ -82,7 +85,7 @@ def _are_units(row: Row, below: list[Row]) -> bool:
 
 
 def _is_total(row: Row, first: Row) -> bool:
-    word, *rest = filter(str.strip, row.cells)
+    word, *rest = (cell for cell in row.cells if cell.strip())
     is_short = 1 < row.filled < first.filled
     return is_short and heading_key(word) in _TOTALS and all(map(is_number_or_date, rest))
 

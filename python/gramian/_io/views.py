@@ -15,10 +15,18 @@ def as_records(blocks: Iterator[Block], where: str, options: Options) -> Iterato
         alike = _alike(first, blocks, where)
         if isinstance(first, Cells):
             tables = (block for block in alike if isinstance(block, Cells) and block.columns)
-            whole = tables if options.streaming else map(joined_cells, filter(None, [list(tables)]))
-            yield from pick(whole, where, options)
+            yield from pick(_gathered(tables, options), where, options)
         else:
             yield from (block for block in alike if isinstance(block, Records) and block.texts)
+
+
+def _gathered(tables: Iterator[Cells], options: Options) -> Iterator[Cells]:
+    if options.streaming:
+        yield from tables
+    elif parts := list(tables):
+        whole = joined_cells(parts)
+        del parts
+        yield whole
 
 
 def as_cells(blocks: Iterator[Block], where: str) -> Iterator[Cells]:

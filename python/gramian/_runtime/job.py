@@ -52,7 +52,10 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def _cores() -> int:
-    return _cores_given(len(os.sched_getaffinity(0)) if sys.platform == "linux" else 0)
+    affinity = 0
+    if sys.platform == "linux":
+        affinity = len(os.sched_getaffinity(0))
+    return _cores_given(affinity)
 
 
 @lru_cache
