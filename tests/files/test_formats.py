@@ -80,6 +80,17 @@ def test_shards_are_one_table(save, tmp_path, names):
     assert gr.read_table(tmp_path) == gr.Table(["text"], [["a b"], ["c d"], ["e f"]])
 
 
+def test_numbered_files_of_sequences_are_no_shards(save, tmp_path):
+    for number in 1, 2:
+        save(f"GCF_00000{number}.fna", ">a\nACGT\n")
+    assert gr.read(tmp_path).labels == ["GCF_000001", "GCF_000002"]
+
+
+def test_an_open_quote_mark_is_named_in_a_short_stream(save):
+    with pytest.raises(gr.InputError, match="line 2: a cell opens with a quote mark"):
+        next(gr.read_batches(save("a.csv", 'label,text\na,"open')))
+
+
 def test_one_part_beside_the_mark_of_success(save, tmp_path):
     save("_SUCCESS", "")
     save("part-00000.parquet", parquet({"text": ["a b"], "label": ["x"]}))

@@ -51,8 +51,8 @@ def delimited_cells(format: str, text: Text, options: Options) -> Iterator[Cells
     rows = _all_rows(text, separator, quoted, trim)
     # A comma that nobody quoted can also make every row longer than the header.
     may_name_rows = separator == "\t" or text.head.startswith('"')
-    blocks = text.grouped(rows) if options.streaming else _in_batches(rows)
     try:
+        blocks = text.grouped(rows) if options.streaming else _in_batches(rows)
         yield from tabulate(format, blocks, text.where, options, separator, may_name_rows)
     except _OpenQuote as error:
         raise InputError(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from gramian._io.compression import stem_and_suffix
+from gramian._io.formats import FORMAT_OF_SUFFIX
 from gramian._io.records import Block, Cells
 from gramian._runtime.errors import InputError, some
 
@@ -24,6 +25,9 @@ def table_of(path: str) -> str:
     """What the paths of one table's shards share. For any other file, it is the path."""
     folder, slash, _ = path.rpartition("/")
     stem, suffix = stem_and_suffix(path)
+    # Files of sequences are numbered by their accessions and samples.
+    if FORMAT_OF_SUFFIX.get(suffix) in ("fasta", "fastq"):
+        return path
     bare = _NUMBERING.sub("", stem, 1)
     if bare == stem and not _PARTITION.search(path):
         return path
