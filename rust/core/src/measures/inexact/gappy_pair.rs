@@ -112,7 +112,7 @@ impl Measure for GappyPair {
         let spectrum = self.spectrum(&sequences, self.normalize)?;
         let index = HistogramIndex::new(spectrum, counts.into(), job)?;
         let is_empty = columns.is_empty();
-        Ok(Box::new(Columns { measure: *self, alphabet, patterns, words, index, is_empty }))
+        Ok(Box::new(GappyPairIndex { measure: *self, alphabet, patterns, words, index, is_empty }))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
@@ -124,7 +124,7 @@ impl Measure for GappyPair {
     }
 }
 
-struct Columns {
+struct GappyPairIndex {
     measure: GappyPair,
     alphabet: Alphabet,
     patterns: Vec<Pattern>,
@@ -133,7 +133,7 @@ struct Columns {
     is_empty: bool,
 }
 
-impl Index for Columns {
+impl Index for GappyPairIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let Some(rows) = rows else { return self.index.fill(None, sink, job) };
         if rows.is_empty() || self.is_empty {

@@ -138,7 +138,7 @@ impl Measure for InexactMeasure {
         let kernel = self.kernel(&alphabet)?;
         self.warn(&*kernel, &sequences, columns, job);
         let (measure, norms) = (self.clone(), Default::default());
-        Ok(Box::new(Columns { measure, kernel, sequences, alphabet, norms }))
+        Ok(Box::new(InexactIndex { measure, kernel, sequences, alphabet, norms }))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
@@ -163,7 +163,7 @@ impl Measure for InexactMeasure {
     }
 }
 
-struct Columns {
+struct InexactIndex {
     measure: InexactMeasure,
     kernel: Box<dyn Kernel>,
     sequences: Sequences,
@@ -172,7 +172,7 @@ struct Columns {
     norms: std::sync::OnceLock<Vec<f64>>,
 }
 
-impl Columns {
+impl InexactIndex {
     /// No lock is held while they are computed, so a fork cannot inherit one.
     fn inverse_norms(&self, job: &Job) -> Result<&[f64]> {
         if let Some(norms) = self.norms.get() {
@@ -183,7 +183,7 @@ impl Columns {
     }
 }
 
-impl Index for Columns {
+impl Index for InexactIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let (matrix, columns) = (self.measure.matrix(&*self.kernel, job), &self.sequences);
         let Some(strings) = rows else {

@@ -46,7 +46,7 @@ impl Measure for BlockSorting {
         let alphabet = self.alphabet_size.unwrap_or_else(|| distinct_symbols(&corpus) as u64);
         let lengths = (0..corpus.len()).map(|column| corpus.range(column).len());
         let costs = Costs::new(self.smoothing, alphabet, lengths, self.segment_length)?;
-        Ok(Box::new(Columns {
+        Ok(Box::new(BlockSortingIndex {
             measure: *self,
             corpus,
             alphabet,
@@ -80,7 +80,7 @@ fn distinct_symbols(corpus: &Corpus) -> usize {
     }
 }
 
-struct Columns {
+struct BlockSortingIndex {
     measure: BlockSorting,
     corpus: Corpus,
     alphabet: u64,
@@ -88,7 +88,7 @@ struct Columns {
     predictors: OnceLock<Vec<Predictor>>,
 }
 
-impl Columns {
+impl BlockSortingIndex {
     fn predictors(&self, job: &Job) -> Result<&Vec<Predictor>> {
         let corpus = &self.corpus;
         cached(&self.predictors, || {
@@ -152,7 +152,7 @@ impl Columns {
     }
 }
 
-impl Index for Columns {
+impl Index for BlockSortingIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let rows = Rows::new(rows, &self.corpus, self.measure.unit, job)?;
         let entropies = per_string("entropies", &rows.offsets, 0..rows.len(), job, |row| {

@@ -20,7 +20,7 @@ pub struct Ncd {
 
 impl Measure for Ncd {
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
-        Ok(Box::new(Columns(Compressed::new(columns, &self.compressor, self.unit, job)?)))
+        Ok(Box::new(NcdIndex(Compressed::new(columns, &self.compressor, self.unit, job)?)))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
@@ -32,9 +32,9 @@ impl Measure for Ncd {
     }
 }
 
-struct Columns(Compressed);
+struct NcdIndex(Compressed);
 
-impl Index for Columns {
+impl Index for NcdIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let (columns, new_rows) = (&self.0, self.0.rows(rows, job)?);
         let (rows, square) = (new_rows.as_ref().unwrap_or(columns), new_rows.is_none());

@@ -45,7 +45,7 @@ impl Measure for Zipping {
     fn index(&self, strings: &Strings, job: &Job) -> Result<Box<dyn Index>> {
         let columns = Compressed::new(strings, &self.compressor, self.unit, job)?;
         let refusal_as_rows = self.refusal(&columns, strings);
-        Ok(Box::new(Columns { measure: self.clone(), columns, refusal_as_rows }))
+        Ok(Box::new(ZippingIndex { measure: self.clone(), columns, refusal_as_rows }))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
@@ -57,13 +57,13 @@ impl Measure for Zipping {
     }
 }
 
-struct Columns {
+struct ZippingIndex {
     measure: Zipping,
     columns: Compressed,
     refusal_as_rows: Option<Error>,
 }
 
-impl Index for Columns {
+impl Index for ZippingIndex {
     fn fill(&self, strings: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let (measure, columns) = (&self.measure, &self.columns);
         let new_rows = columns.rows(strings, job)?;

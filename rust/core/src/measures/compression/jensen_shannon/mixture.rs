@@ -118,7 +118,7 @@ impl BlockSortingJs {
 
 impl Measure for BlockSortingJs {
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
-        Ok(Box::new(Columns { measure: *self, corpus: read(columns, self.unit, job)? }))
+        Ok(Box::new(MixtureIndex { measure: *self, corpus: read(columns, self.unit, job)? }))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
@@ -130,12 +130,12 @@ impl Measure for BlockSortingJs {
     }
 }
 
-struct Columns {
+struct MixtureIndex {
     measure: BlockSortingJs,
     corpus: Corpus,
 }
 
-impl Index for Columns {
+impl Index for MixtureIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let rows = Rows::new(rows, &self.corpus, self.measure.unit, job)?;
         with_united!(&rows, &self.corpus, united: C => self.measure.fill::<C>(united, sink, job))

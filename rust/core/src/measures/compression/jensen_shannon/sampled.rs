@@ -116,7 +116,7 @@ fn distinct_symbols(strings: &[Vec<u32>]) -> Result<u64> {
 impl Measure for SampledJs {
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
         let corpus = read(columns, self.unit, job)?;
-        Ok(Box::new(Columns { measure: *self, corpus, entropies: OnceLock::new() }))
+        Ok(Box::new(SampledIndex { measure: *self, corpus, entropies: OnceLock::new() }))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
@@ -128,19 +128,19 @@ impl Measure for SampledJs {
     }
 }
 
-struct Columns {
+struct SampledIndex {
     measure: SampledJs,
     corpus: Corpus,
     entropies: OnceLock<Vec<f64>>,
 }
 
-impl Columns {
+impl SampledIndex {
     fn entropies(&self, job: &Job) -> Result<&Vec<f64>> {
         cached(&self.entropies, || self.measure.entropies(&self.corpus, job))
     }
 }
 
-impl Index for Columns {
+impl Index for SampledIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let (measure, columns) = (&self.measure, &self.corpus);
         let rows = Rows::new(rows, columns, measure.unit, job)?;

@@ -250,7 +250,7 @@ impl Measure for SharedSegments {
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
         let (segmentation, alphabet, cells, counts) = self.columns(columns, job)?;
         let engine = HistogramIndex::new(self.on_histograms.clone(), counts.into(), job)?;
-        Ok(Box::new(Columns { unit: self.unit, segmentation, alphabet, cells, engine }))
+        Ok(Box::new(SharedSegmentsIndex { unit: self.unit, segmentation, alphabet, cells, engine }))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
@@ -269,7 +269,7 @@ impl Measure for SharedSegments {
     }
 }
 
-struct Columns {
+struct SharedSegmentsIndex {
     unit: Unit,
     segmentation: Arc<Learned>,
     alphabet: Alphabet,
@@ -277,7 +277,7 @@ struct Columns {
     engine: HistogramIndex,
 }
 
-impl Index for Columns {
+impl Index for SharedSegmentsIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let Some(rows) = rows else { return self.engine.fill(None, sink, job) };
         let corpus = read(rows, self.unit, job)?;

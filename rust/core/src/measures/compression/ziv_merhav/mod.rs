@@ -141,7 +141,7 @@ impl Measure for ZivMerhav {
         let shortest = (0..corpus.len()).min_by_key(|&string| corpus.range(string).len());
         let shortest = shortest.map(|string| (columns.label(string), corpus.range(string).len()));
         let longest = corpus.longest();
-        Ok(Box::new(Columns {
+        Ok(Box::new(ZivMerhavIndex {
             measure: *self,
             corpus,
             cut,
@@ -160,7 +160,7 @@ impl Measure for ZivMerhav {
     }
 }
 
-struct Columns {
+struct ZivMerhavIndex {
     measure: ZivMerhav,
     corpus: Corpus,
     /// The strings cut to the dictionary's size, if any is longer.
@@ -171,7 +171,7 @@ struct Columns {
     indexes: OnceLock<Vec<SearchIndex>>,
 }
 
-impl Columns {
+impl ZivMerhavIndex {
     fn dictionaries(&self) -> &Corpus {
         self.cut.as_ref().unwrap_or(&self.corpus)
     }
@@ -221,7 +221,7 @@ impl Columns {
     }
 }
 
-impl Index for Columns {
+impl Index for ZivMerhavIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let rows = Rows::new(rows, &self.corpus, self.measure.unit, job)?;
         self.warn_of_short_columns(&rows, job);
