@@ -102,13 +102,13 @@ class _FeatureDistance(Cellwise):
     def cell_map(self, rows: Batch, columns: Batch, job: _core.Job) -> CellMap:
         row_values, column_values = self._self_values(rows, job), self._self_values(columns, job)
         # The kernel and its diagonal may round differently, which the root would magnify.
-        column_twins = columns.cached(self.path.key, "twins", lambda: columns.find(columns))
-        row_twins = column_twins if rows is columns else columns.find(rows)
+        column_firsts = columns.cached(self.path.key, "firsts", lambda: columns.find(columns))
+        row_firsts = column_firsts if rows is columns else columns.find(rows)
 
         def apply(values: Values, down: Any, across: Any) -> None:
             values *= -2
             values += row_values[down] + column_values[across]
-            values[(values < 0) | (row_twins[down] == column_twins[across])] = 0
+            values[(values < 0) | (row_firsts[down] == column_firsts[across])] = 0
             np.sqrt(values, out=values)
 
         return apply
