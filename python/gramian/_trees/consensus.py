@@ -210,10 +210,15 @@ def _by_features(
     count, width = scores.shape
 
     def resampled() -> Values:
+        ranks = draw.integers(0, width, (width,))
+        if delta.method == "cosine":
+            # One matrix product is several times faster than the core's sums, whose last bits a
+            # tree does not need. It is rounded, so that copies of a text tie.
+            drawn = scores[:, ranks]
+            drawn /= np.maximum(np.linalg.norm(drawn, axis=1, keepdims=True), 1e-300)
+            return np.asarray(np.maximum(1 - drawn @ drawn.T, 0).round(12))
         values: Values = np.empty((count, count))
-        core.resampled(
-            scores, draw.integers(0, width, (width,)).tolist(), dense_sink(values, job), job
-        )
+        core.resampled(scores, ranks.tolist(), dense_sink(values, job), job)
         return values
 
     return resampled
