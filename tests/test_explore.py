@@ -17,6 +17,7 @@ MATCHING_NOTHING = [
     gr.Hellinger((2, 3)),
     gr.KLDivergence(n=2),
     gr.Heat(n=2),
+    gr.Fisher(n=2),
     gr.Bhattacharyya(n=2, smoothing=1),
     gr.Delta(n=2, unit="char"),
     gr.Exp(gr.JSDivergence(2)),
@@ -51,10 +52,11 @@ def test_dask_agrees():
 
 
 @pytest.mark.parametrize(
-    "kernel", [gr.Spectrum(2), 2 * gr.Spectrum(2), gr.Mismatch(3, 1), gr.Fisher(n=2)]
+    "kernel", [gr.Spectrum(2), 2 * gr.Spectrum(2), gr.Mismatch(3, 1), gr.Exp(gr.Spectrum(2))]
 )
-def test_a_kernels_zero_stays(kernel):
-    np.testing.assert_equal(clone(kernel).fit(KNOWN).nearest(["y"], k=2), ([[0, 0]], [[0, 1]]))
+def test_a_kernels_least_value_stays(kernel):
+    least = kernel(KNOWN).min()
+    np.testing.assert_equal(clone(kernel).fit(KNOWN).nearest(["y"], k=2), ([[least] * 2], [[0, 1]]))
 
 
 def test_one_part_with_ngrams_is_enough():

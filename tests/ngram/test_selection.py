@@ -4,6 +4,7 @@ import string
 
 import numpy as np
 import pytest
+from featureless import unmatched
 from samples import texts
 from sklearn.base import clone
 
@@ -44,6 +45,9 @@ def is_exact(measure):
 def check_nearest(measure, X, Y, k):
     K = scores(measure, X, Y)
     values, indices = clone(measure).fit(Y).nearest(X, k=k)
+    matched = ~unmatched(measure, X or Y)
+    assert np.isnan(values[~matched]).all()
+    K, values, indices = K[matched], values[matched], indices[matched]
     values = values if measure.is_kernel else -values
     best = np.argsort(-K, axis=1, kind="stable")[:, :k]
     assert values.dtype == K.dtype
@@ -70,6 +74,7 @@ def test_within(measure, corpus, new_rows):
     Y = CORPORA[corpus]
     X = [*Y[::9], ""] if new_rows else None
     K, fitted, sign = scores(measure, X, Y), clone(measure).fit(Y), 1 if measure.is_kernel else -1
+    K[unmatched(measure, X or Y)] = K[:, unmatched(measure, Y)] = -np.inf
     levels = np.unique(K[np.isfinite(K)].round(5))
     at_a_value = [K[K > 0].min(), 0.0] if is_exact(measure) else []
     for threshold in [levels[0] - 1, levels[len(levels) // 2 :][:2].mean(), *at_a_value]:

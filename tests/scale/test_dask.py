@@ -48,7 +48,7 @@ def test_results_are_the_local_ones(measure):
     for arguments, query, matrix in ((Y,), None, square), ((X, Y), X, rows):
         values, indices = dask.compute(*gd.nearest(measure, *arguments, k=4, chunks=22))
         close(values, fitted.nearest(query, k=4)[0])
-        close(np.take_along_axis(matrix, indices, axis=1), values)
+        close(np.where(indices < 0, np.nan, np.take_along_axis(matrix, indices, axis=1)), values)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

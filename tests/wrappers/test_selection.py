@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import sklearn
+from featureless import unmatched
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from wrapper_twins import best, words
@@ -45,13 +46,16 @@ def test_selection_is_that_of_the_matrix(measure, corpus, dtype):
     Y, X = CORPORA[corpus](260, 1), CORPORA[corpus](30, 2)
     measure = clone(measure).set_params(dtype=dtype)
     for query, matrix in (None, measure.fit_transform(Y)), (X, measure.transform(X)):
+        rows, columns = unmatched(measure, query or Y), unmatched(measure, Y)
         for k in (1, 4, 259):
             values, indices = best(matrix, k, measure.is_kernel, query is None)
+            values[rows], indices[rows] = np.nan, -1
             found = measure.nearest(query, k=k)
             assert_array_equal(found[1], indices)
             assert_array_equal(found[0], values, strict=True)
         for threshold in np.quantile(np.unique(matrix), [0, 0.2, 0.8, 1], method="lower"):
             kept = matrix >= threshold if measure.is_kernel else matrix <= threshold
+            kept[rows] = kept[:, columns] = False
             if query is None:
                 np.fill_diagonal(kept, False)
             cells = measure.within(query, threshold).tocoo()

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import sklearn
+from featureless import unmatched
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from wrapper_twins import WRAPPERS, best, column_means, definite, joint, off_diagonal, words
@@ -96,6 +97,7 @@ def test_claims_hold_and_results_survive_blocks_and_pickling(measure):
         close(restored.transform(X), rows)
         for query, expected in (None, matrix), (X, rows):
             values, _ = best(expected, 3, measure.is_kernel, query is None)
+            values[unmatched(measure, query or Y)] = np.nan
             close(restored.nearest(query, k=3)[0], values)
 
 

@@ -71,7 +71,9 @@ def diagonal(measure: Measure, strings: _core.Strings, job: _core.Job) -> Values
 
 
 def featureless(measure: Measure, strings: _core.Strings, job: _core.Job) -> NDArray[np.bool_]:
-    """Which strings have none of the n-grams that the measure compares."""
+    """Which strings `nearest` does not match, as they have none of the measure's n-grams."""
+    if not measure._matches_featureless:
+        return np.zeros(len(strings), bool)
     return measure._featureless(strings, silent(job))
 
 

@@ -218,8 +218,8 @@ class Measure(StringTransformer, ABC):
         Best is largest for a kernel and smallest for a divergence; ties go to the lower index.
         Without `X`, each fitted string is compared with the others.
 
-        A string without n-grams matches nothing. Where a kernel does not say so by its value 0,
-        as under a divergence, that string's row holds NaN and -1.
+        A string without n-grams matches nothing. Most kernels say so by their value. Under a
+        divergence, `Heat` or a prior, that string's row holds NaN and -1.
 
         Returns
         -------
@@ -230,7 +230,7 @@ class Measure(StringTransformer, ABC):
         checks.neighbours(k, len(self.strings_), others=X is None)
         (values, indices, _), featureless = self._select(X, k, 0.0)
         found = values.reshape(-1, k), indices.reshape(-1, k)
-        return found if featureless is None else unmatched(*found, featureless, self.is_kernel)
+        return found if featureless is None else unmatched(*found, featureless)
 
     def within(self, X: Strings | None = None, threshold: float | None = None) -> "csr_array[Any]":
         """Return the cells at least as good as `threshold`, as a SciPy CSR array.
@@ -247,7 +247,7 @@ class Measure(StringTransformer, ABC):
         if featureless is not None and len(values):
             columns = featureless if X is None else self._featureless_columns()
             dropped = np.repeat(featureless, np.diff(offsets)) | columns[indices]
-            kept = np.flatnonzero(~dropped | (self.is_kernel & (values == 0)))
+            kept = np.flatnonzero(~dropped)
             values, indices, offsets = values[kept], indices[kept], kept.searchsorted(offsets)
         return csr_array((values, indices, offsets), shape=(len(offsets) - 1, len(self.strings_)))
 
@@ -310,7 +310,7 @@ class Measure(StringTransformer, ABC):
 
     @property
     def _matches_featureless(self) -> bool:
-        """Whether a string without n-grams may have another value than a kernel's 0."""
+        """Whether a string without n-grams may get more than the least that a kernel gives."""
         return True
 
     @abstractmethod

@@ -61,6 +61,10 @@ class Wrapper(Measure):
     def _learns(self) -> bool:
         return any(part._learns for part in self._parts)
 
+    @property
+    def _matches_featureless(self) -> bool:
+        return not self.is_kernel or any(part._matches_featureless for part in self._parts)
+
     def _featureless(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.bool_]:
         each = [part._featureless(strings, job) for part in self._private_copy()._parts]
         return np.asarray(np.all(each, axis=0))

@@ -31,8 +31,8 @@ def best_k(
 
 
 def unmatched(
-    values: NDArray[F], indices: NDArray[np.int64], featureless: NDArray[np.bool_], is_kernel: bool
+    values: NDArray[F], indices: NDArray[np.int64], featureless: NDArray[np.bool_]
 ) -> tuple[NDArray[F], NDArray[np.int64]]:
-    """Neighbours with NaN and -1 in the `featureless` rows, unless a kernel's 0 says as much."""
-    rows = (featureless & values.any(axis=1) if is_kernel else featureless)[:, None]
+    """Neighbours with NaN and -1 in the `featureless` rows."""
+    rows = featureless[:, None]
     return np.where(rows, np.nan, values).astype(values.dtype), np.where(rows, -1, indices)

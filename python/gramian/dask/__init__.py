@@ -122,7 +122,7 @@ def nearest(
             for group in groups:
                 keys.append((merged, i, len(graph)))
                 graph[keys[-1]] = (_tasks.merged, group, k, measure.is_kernel)
-        graph[merged, i] = (_tasks.matched, keys[0], featureless[i], measure.is_kernel)
+        graph[merged, i] = (_tasks.matched, keys[0], featureless[i])
         graph[values, i, 0] = (getitem, (merged, i), 0)
         graph[indices, i, 0] = (getitem, (merged, i), 1)
     first, second = (

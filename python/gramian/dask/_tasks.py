@@ -133,8 +133,8 @@ def merged(parts: list[Neighbours], k: int, largest: bool) -> Neighbours:
     return best_k(values, indices, k, largest=largest)
 
 
-def matched(found: Neighbours, featureless: NDArray[np.bool_], is_kernel: bool) -> Neighbours:
-    return unmatched(*found, featureless, is_kernel)
+def matched(found: Neighbours, featureless: NDArray[np.bool_]) -> Neighbours:
+    return unmatched(*found, featureless)
 
 
 def sums(work: Work, centring: str, fitted: Block, columns: Block, own: Positions) -> Values:

@@ -39,6 +39,10 @@ class InexactKernel(CoreMeasure):
     def is_psd(self) -> bool:
         return True
 
+    @property
+    def _matches_featureless(self) -> bool:
+        return False
+
     def _feature_counter(self) -> _core.Measure:
         return self._definition()
 
