@@ -23,6 +23,10 @@ def lines(gramian):
     [
         ("", gr.Intersection()),
         ("--measure intersection -n 3-5 --normalize", gr.Intersection(n=(3, 5), normalize=True)),
+        ("-m presence --normalize jaccard", gr.Presence(normalize="jaccard")),
+        ("--normalize=containment", gr.Intersection(normalize="containment")),
+        ("--normalize Cosine", gr.Intersection(normalize=True)),
+        ("--normalize jaccard --no-normalize", gr.Intersection()),
         ("-m Spectrum -n 2- --decay 0.5", gr.Spectrum(n=(2, None), decay=0.5)),
         ("-m presence -n 1 --unit word", gr.Presence(n=1, unit="word")),
         (
@@ -117,3 +121,15 @@ def test_pictures(gramian, sentences):
     gramian("gram train.tsv a.txt -m hellinger --plot r.pdf")
     starts = [Path(name).read_bytes()[:4] for name in ("m.png", "d.svg", "r.pdf")]
     assert starts == [b"\x89PNG", b"<?xm", b"%PDF"]
+
+
+def test_a_bare_normalize_leaves_the_file_after_it_alone(gramian):
+    gramian("gram --normalize a.txt -o K.npy")
+    assert_array_equal(np.load("K.npy"), gr.Intersection(normalize=True)(LINES))
+
+
+def test_nearest_by_jaccard_needs_no_measure(gramian):
+    gramian("nearest a.txt -k 1 -n 3 --normalize jaccard -o near.csv")
+    expected = gr.Intersection(n=3, normalize="jaccard").pair(LINES[0], LINES[3])
+    with open("near.csv") as file:
+        assert float(list(csv.reader(file))[1][-1]) == pytest.approx(expected, abs=1e-3)

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 import gramian as gr
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*not normalised")
+pytestmark = pytest.mark.filterwarnings("ignore::gramian.InputWarning")
 
 MANY_SYMBOLS = "".join(map(chr, range(0x400, 0x700)))
 CORPORA = {
@@ -22,6 +22,8 @@ MEASURES = [
     gr.Spectrum(n=2, normalize=True, dtype=np.float32),
     gr.Spectrum(n=(2, 4), decay=0.5),
     gr.Presence(n=2),
+    gr.Spectrum(n=2, normalize="jaccard"),
+    gr.Presence(n=(2, 3), normalize="containment", dtype=np.float32),
     gr.JensenShannon(n=(2, 3), normalize=True),
     gr.Bhattacharyya(n=2),
     gr.JSDivergence(n=(2, 3)),

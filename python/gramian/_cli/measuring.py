@@ -53,7 +53,7 @@ class Measuring:
     n: int | tuple[int, int | None] | None
     unit: str | None
     decay: float | None
-    normalize: bool | None
+    normalize: bool | str | None
     centered: bool
     exp: Any
     definite: str | None
@@ -87,7 +87,8 @@ class Measuring:
 
     def build(self, *, plain: bool = False, default: str | None = None) -> Measure:
         """The measure with its wrappers. Unless `plain`, it starts from `Measure.suggested`."""
-        name = self.measure or default or ("intersection" if plain else DEFAULT_MEASURE)
+        of_sets = isinstance(self.normalize, str)
+        name = self.measure or default or ("intersection" if plain or of_sets else DEFAULT_MEASURE)
         given = self._given(name)
 
         import numpy as np
@@ -175,6 +176,10 @@ def _orders(_: click.Context, __: click.Parameter, value: str | None) -> Any:
     return (int(found[1]), int(found[3]) if found[3] else None) if found[2] else int(found[1])
 
 
+def _normalization(_: click.Context, __: click.Parameter, value: str | None) -> Any:
+    return value and {"cosine": True, _NONE: False}.get(value.lower(), value.lower())
+
+
 def _literal(_: click.Context, __: click.Parameter, value: str | None) -> Any:
     if value is not None and value.lower() == _NONE:
         return _NONE
@@ -226,9 +231,22 @@ measure_options = bundle(
     ),
     option("--decay", type=float, metavar="X", help="Weigh the n-grams of length n by X to the n."),
     option(
-        "--normalize/--no-normalize",
-        default=None,
-        help="Scale a kernel so that a text scores 1 with itself.  [default: on, but off in gram]",
+        "--normalize",
+        type=click.Choice(["cosine", "jaccard", "containment", _NONE], case_sensitive=False),
+        is_flag=False,
+        flag_value="cosine",
+        callback=_normalization,
+        metavar="[HOW]",
+        help="Scale a kernel so that a text scores 1 with itself: by cosine if nothing follows, "
+        "or by jaccard or containment, which make intersection the default measure.  "
+        "[default: cosine, but none in gram]",
+    ),
+    option(
+        "--no-normalize",
+        "normalize",
+        flag_value=_NONE,
+        callback=_normalization,
+        help="The same as --normalize none.",
     ),
     option("--centered", is_flag=True, help="Take from a divergence each column's mean."),
     option(

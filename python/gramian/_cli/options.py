@@ -1,9 +1,10 @@
 """Options that several commands share, shown in sections."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import fields
 from functools import wraps
+from itertools import zip_longest
 from typing import Any, TypeAlias
 
 import click
@@ -27,7 +28,20 @@ class Command(click.Command):
         # Help lists none of them, and need not wait for the imports that they take.
         while self.late_additions and not (args and {*args} <= {*ctx.help_option_names}):
             self.late_additions.pop()()
-        return super().parse_args(ctx, args)
+        return super().parse_args(ctx, list(self._spelt_out(args)))
+
+    def _spelt_out(self, args: list[str]) -> Iterator[str]:
+        """An option whose choice may be left out must not take a file's name for it."""
+        optional = {
+            flag: (option.type.choices, option.flag_value)
+            for option in self.params
+            if isinstance(option, click.Option) and isinstance(option.type, click.Choice)
+            for flag in option.opts
+            if not option.is_flag and option.flag_value in option.type.choices
+        }
+        for word, following in zip_longest(args, args[1:], fillvalue=""):
+            is_bare = word in optional and following.lower() not in optional[word][0]
+            yield f"{word}={optional[word][1]}" if is_bare else word
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Options": []}
@@ -71,7 +85,7 @@ def bundle(
 
         @wraps(callback)
         def gather(**values: Any) -> None:
-            given = {str(option.name): values.pop(str(option.name)) for option in made}
+            given = {name: values.pop(name) for name in dict.fromkeys(str(o.name) for o in made)}
             own = {
                 field.name: given.pop(field.name) for field in fields(kind) if field.name in given
             }

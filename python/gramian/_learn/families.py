@@ -39,6 +39,8 @@ def _family(measure: Any) -> _core.Family | None:
         return _core.Family.gappy_pairs(measure.n, measure.max_gap, measure.unit) if fits else None
     if type(measure) not in _COORDINATES or measure._learns:
         return None
+    if isinstance(measure.normalize, str):
+        return None
     low, high = check_orders(measure.n)
     if high is None or high > _LONGEST_NGRAM:
         return None

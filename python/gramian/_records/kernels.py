@@ -24,7 +24,7 @@ def cell_scores(
             f"measure={kernel!r} is a divergence, but a score must grow with likeness. "
             f"Pass gramian.Exp(measure), or a kernel."
         )
-    if "normalize" in kernel.get_params(deep=False):
+    if not kernel.get_params(deep=False).get("normalize", True):
         # Otherwise the longest rows would be everyone's candidates.
         kernel.set_params(normalize=True)
     items = texts.items

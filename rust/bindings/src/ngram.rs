@@ -1,6 +1,6 @@
 //! The n-gram measures, their feature maps and their explanations.
 
-use gramian_core::measures::ngram::{self as core, Orders, Weighting};
+use gramian_core::measures::ngram::{self as core, Normalization, Orders, Weighting};
 use gramian_core::symbols::{Alphabet, Corpus, Symbol};
 use gramian_core::{Kind, memory};
 use numpy::{IntoPyArray, PyArray1};
@@ -82,11 +82,14 @@ impl Ngram {
         n: (usize, Option<usize>),
         decay: f64,
         unit: &str,
-        normalize: bool,
+        normalization: &str,
     ) -> PyResult<Self> {
         let orders = Orders { low: n.0, high: n.1.unwrap_or(usize::MAX), decay };
         let (definition, unit) = (definition.0, unit.parse().map_err(exception)?);
-        core::NgramMeasure::new(definition, orders, unit, normalize).map(Self).map_err(exception)
+        let normalization: Normalization = normalization.parse().map_err(exception)?;
+        core::NgramMeasure::new(definition, orders, unit, normalization)
+            .map(Self)
+            .map_err(exception)
     }
 
     fn measure(&self) -> Measure {

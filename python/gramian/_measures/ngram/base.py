@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from gramian import _core
 from gramian._base.core_measure import CoreMeasure
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.types import UNITS, ProgressOption, String, Strings, Unit
 
@@ -17,20 +18,25 @@ Orders: TypeAlias = int | tuple[int, int | None]
 
 # No string is this long, so a larger n gives the same results.
 _BEYOND_ANY_STRING = 2**31
+SET_NORMALIZATIONS = ("jaccard", "containment")
 
 
 def check_orders(n: Any) -> tuple[int, int | None]:
     """The lowest and the highest order, the latter None for no upper end."""
     if not isinstance(n, tuple | list):
         if isinstance(n, range):
-            raise TypeError(f"n={n!r} is a range. Pass (low, high), with both ends included.")
+            raise InputTypeError(
+                Setting("n", n), " is a range. Pass (low, high), with both ends included."
+            )
         n = (checks.integer("n", n, 1),) * 2
     if len(n) != 2:
-        raise ValueError(f"n={n!r} must be an int or (low, high), with both ends included.")
+        raise InputError(
+            Setting("n", n), " must be an int or (low, high), with both ends included."
+        )
     low = checks.integer("n[0]", n[0], 1)
     high = None if n[1] is None else checks.integer("n[1]", n[1], 1)
     if high is not None and high < low:
-        raise ValueError(f"n={n!r} ends below its start. Pass ({high}, {low}).")
+        raise InputError(Setting("n", n), f" ends below its start. Pass ({high}, {low}).")
     excess = max(0, low - _BEYOND_ANY_STRING)
     return low - excess, None if high is None else min(high - excess, 2 * _BEYOND_ANY_STRING - 2)
 
@@ -69,8 +75,8 @@ class NgramMeasure(CoreMeasure):
     def _at_one_order(self) -> _core.Definition:
         """The measure at one order, after checking its own parameters."""
 
-    def _normalizes(self) -> bool:
-        return False
+    def _normalization(self) -> str:
+        return "none"
 
     def _ngram(self) -> _core.Ngram:
         return _core.Ngram(
@@ -78,7 +84,7 @@ class NgramMeasure(CoreMeasure):
             check_orders(self.n),
             checks.positive("decay", self.decay),
             checks.choice("unit", self.unit, UNITS),
-            self._normalizes(),
+            self._normalization(),
         )
 
     def _feature_counter(self) -> _core.Measure:
@@ -105,8 +111,14 @@ class NgramKernel(NgramMeasure):
     def is_psd(self) -> bool:
         return True
 
-    def _normalizes(self) -> bool:
-        return checks.flag("normalize", self.normalize)
+    def _normalization(self) -> str:
+        if isinstance(self.normalize, str) and self.normalize in SET_NORMALIZATIONS:
+            raise InputError(
+                Setting("normalize", self.normalize),
+                f" is not defined for {type(self).__name__}. Use Presence, which compares sets of "
+                f"n-grams, or Intersection, which counts their repeats.",
+            )
+        return "cosine" if checks.flag("normalize", self.normalize) else "none"
 
 
 class NgramSum(NgramKernel):
@@ -166,7 +178,9 @@ def check_smoothing(value: Any, why_not_zero: str | None) -> float:
     """A pseudo-count, which may be 0 unless there is a reason why not."""
     smoothing = checks.number("smoothing", value)
     if smoothing == 0 and why_not_zero:
-        raise ValueError(f"smoothing={value!r} must be greater than 0: {why_not_zero}.")
+        raise InputError(Setting("smoothing", value), f" must be greater than 0: {why_not_zero}.")
     if smoothing != 0 and not 1e-100 <= smoothing <= 1e100:
-        raise ValueError(f"smoothing={value!r} must be a positive count, from 1e-100 to 1e100.")
+        raise InputError(
+            Setting("smoothing", value), " must be a positive count, from 1e-100 to 1e100."
+        )
     return smoothing

@@ -1,14 +1,14 @@
 """The count kernels and their explicit feature maps."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from gramian import _core
-from gramian._measures.ngram.base import NgramSum, Orders
-from gramian._runtime.errors import Part, Setting
+from gramian._measures.ngram.base import SET_NORMALIZATIONS, NgramSum, Orders
+from gramian._runtime.errors import InputError, Part, Setting
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.naming import public
 from gramian._runtime.types import Strings
@@ -17,6 +17,29 @@ from gramian._runtime.types import Strings
 @dataclass(eq=False, repr=False)
 class CountKernel(NgramSum):
     n: Orders = field(default=3, kw_only=False)
+    normalize: bool | Literal["jaccard", "containment"] = field(  # type: ignore[assignment]
+        default=False, kw_only=True
+    )
+
+    _set_normalizations: ClassVar[tuple[str, ...]] = SET_NORMALIZATIONS
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.normalize != "containment"
+
+    @property
+    def is_psd(self) -> bool:
+        return self.is_symmetric
+
+    def _normalization(self) -> str:
+        if isinstance(self.normalize, str) and self.normalize in self._set_normalizations:
+            return str(self.normalize)
+        if isinstance(self.normalize, str) and self.normalize not in SET_NORMALIZATIONS:
+            names = " or ".join(map(repr, self._set_normalizations))
+            raise InputError(
+                Setting("normalize", self.normalize), f" must be False, True, {names}."
+            )
+        return super()._normalization()
 
     def features(self, X: Strings) -> "csr_array[Any]":
         """Return the explicit feature map of `X` over the n-grams of the fitted strings.
@@ -35,6 +58,13 @@ class CountKernel(NgramSum):
                [1., 0., 1.]])
         """
         with self._running() as job:
+            if isinstance(self.normalize, str):
+                raise InputError(
+                    Setting("normalize", self.normalize),
+                    " is no dot product of n-gram features. Pass ",
+                    Setting("normalize", True),
+                    ", or take features from Nystroem.",
+                )
             feature_map = self._feature_map(job)
             values, columns, offsets = feature_map.features(as_strings(X, "X"), job)
         shape = (len(offsets) - 1, feature_map.width)
@@ -85,8 +115,11 @@ class Intersection(CountKernel):
         an n-gram and its reverse complement one feature. "protein" is the 20 standard residues
         in either case, and again anything else breaks the n-gram. Token lists are taken as they
         are.
-    normalize : bool, default=False
-        Divide by ``√(k(s, s) · k(t, t))``. A string without n-grams then scores 0.
+    normalize : bool, "jaccard" or "containment", default=False
+        What to divide ``k(s, t)`` by. True is the cosine: ``√(k(s, s) · k(t, t))``. "jaccard",
+        also called Tanimoto, is ``k(s, s) + k(t, t) − k(s, t)``. "containment" is ``k(s, s)``,
+        which gives the share of the row `s` that is in the column `t`, and is neither symmetric
+        nor positive semi-definite. A string without n-grams scores 0 under all three.
     n_jobs, dtype, progress
         As in `Measure`.
 
@@ -118,7 +151,7 @@ class Spectrum(CountKernel):
     Parameters
     ----------
     n, decay, unit, normalize, n_jobs, dtype, progress
-        As in `Intersection`.
+        As in `Intersection`, except that "containment" is not defined.
 
     Examples
     --------
@@ -129,6 +162,8 @@ class Spectrum(CountKernel):
     >>> gr.Spectrum(n=(1, None), decay=0.5).pair("abab", "bab")
     3.875
     """
+
+    _set_normalizations = ("jaccard",)
 
     def _at_one_order(self) -> _core.Definition:
         return _core.Definition.count_kernel("spectrum")
@@ -148,6 +183,11 @@ class Presence(CountKernel):
     >>> import gramian as gr
     >>> gr.Presence(n=2).pair("banana", "ananas")
     2.0
+    >>> gr.Presence(n=2, normalize="jaccard").pair("banana", "ananas")  # an, na of ba, an, na, as
+    0.5
+    >>> gr.Presence(n=2, normalize="containment")(["nan", "banana"]).round(2)
+    array([[1.  , 1.  ],
+           [0.67, 1.  ]])
     """
 
     def _at_one_order(self) -> _core.Definition:

@@ -6,8 +6,7 @@ mod scaling;
 mod selection;
 
 pub use dense::{Dense, Float};
-pub(crate) use scaling::cosine;
-pub use scaling::{Scaling, Sums};
+pub use scaling::{Normalization, Scaling, Sums};
 pub(crate) use selection::Shortlist;
 pub use selection::{Keep, Selected, Selection};
 

@@ -23,7 +23,7 @@ pub fn check(bytes: &[u8]) {
     let high = low + choices.pick(&[0, 0, 2, 5]);
     let orders = Orders { low, high, decay: choices.pick(&[1.0, 1.0, 0.5]) };
     let unit = choices.pick(&[Unit::Char, Unit::Char, Unit::Dna, Unit::DnaCanonical]);
-    let normalize = choices.pick(&[false, true]);
+    let normalize = naive::normalization(definition, choices.byte());
     let width = choices.pick(&[1, 11, 12, 13, 31, 33, 40, 63, 64, 65, 129, 140, 513, 600]);
     let usual = Sizes::default();
     let job = choices.job().with_sizes(Sizes {
@@ -48,10 +48,8 @@ pub fn check(bytes: &[u8]) {
         profiles.iter().map(|t| naive::kernel(definition, orders, s, t)).collect::<Vec<_>>()
     };
     let plain: Vec<_> = profiles.iter().map(row_of).collect();
-    let expected = |s: usize, t: usize| match normalize && plain[s][t] > 0.0 {
-        true => plain[s][t] / (plain[s][s] * plain[t][t]).sqrt(),
-        false => plain[s][t],
-    };
+    let expected =
+        |s: usize, t: usize| naive::normalized(normalize, plain[s][t], plain[s][s], plain[t][t]);
     let measure = NgramMeasure::new(definition, orders, unit, normalize).unwrap();
     let (square, cells) =
         (matrix(&measure, None, &columns, &job), matrix(&measure, Some(strings), &columns, &job));

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use gramian_core::measures::ngram::{Definition, Orders, Overlap, Weighting};
+use gramian_core::measures::ngram::{Definition, Normalization, Orders, Overlap, Weighting};
 use gramian_core::symbols::Unit;
 
 /// N-grams, each [`spelled`], with their counts.
@@ -86,4 +86,24 @@ pub fn kernel(definition: Definition, orders: Orders, s: &[Counts], t: &[Counts]
     };
     let orders_and_counts = (orders.low as i32..).zip(s.iter().zip(t));
     orders_and_counts.map(|(n, (s, t))| orders.decay.powi(n) * at_order(s, t)).sum()
+}
+
+/// One of the normalisations that `definition` has.
+pub fn normalization(definition: Definition, choice: usize) -> Normalization {
+    use Normalization as N;
+    let count = match definition.count_kernel().map(|kernel| kernel.overlap) {
+        Some(Overlap::Min) => 4,
+        Some(_) => 3,
+        None => 2,
+    };
+    [N::None, N::Cosine, N::Jaccard, N::Containment][choice % count]
+}
+
+pub fn normalized(normalization: Normalization, value: f64, row: f64, column: f64) -> f64 {
+    match normalization {
+        Normalization::Cosine if value > 0.0 => value / (row * column).sqrt(),
+        Normalization::Jaccard if value > 0.0 => value / (row + column - value),
+        Normalization::Containment if value > 0.0 => value / row,
+        _ => value,
+    }
 }

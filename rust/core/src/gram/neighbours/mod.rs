@@ -13,7 +13,7 @@ use super::lists::add_lists;
 use super::plan::ListVisit;
 use super::{Gram, Term};
 use crate::runtime::cached;
-use crate::sink::{Keep, Scaling, Selection, Sink, Tile};
+use crate::sink::{Keep, Normalization, Scaling, Selection, Sink, Tile};
 use crate::sparse::Entry;
 use crate::{Job, Result, memory, simd, split_evenly};
 use prefixes::Prefixes;
@@ -24,9 +24,11 @@ pub trait Prune: Sync {
     /// No other can be worse.
     fn unshared(&self, row: usize) -> Option<f64>;
 
-    /// For a cosine of one part: the inverse norms of the row and of each column, the first a little
-    /// too large, so that their product with the sum is at least the value.
-    fn screen(&self, row: usize) -> Option<(f64, &[f64])>;
+    /// For a normalised kernel of one part: a factor for each column.
+    fn factors(&self) -> Option<&[f64]>;
+
+    /// What a sum times its column's factor must reach for its value to reach `bar`.
+    fn least_product(&self, row: usize, bar: f64) -> f64;
 }
 
 /// Above this many shared features a pair, computing every cell is quicker.
@@ -59,7 +61,8 @@ impl Pruner {
         job: &Job,
     ) -> Result<bool> {
         let (layout, width, least) = (gram.parts[0].0, gram.width(), job.sizes().least_pruned);
-        let (Some(term), Some((_, norms))) = (layout.term.integer(), scaling.inverse_norms) else {
+        let normalized = scaling.normalization != Normalization::None;
+        let Some(term) = layout.term.integer().filter(|_| normalized) else {
             return Ok(false);
         };
         let short = layout.postings().entries.len() <= MOST_PRUNED_FEATURES * width || least == 0;
@@ -83,7 +86,7 @@ impl Pruner {
             return Ok(false);
         }
         let prefixes =
-            cached(&self.prefixes, || Prefixes::new(layout.postings(), term, norms, job))?;
+            cached(&self.prefixes, || Prefixes::new(layout.postings(), term, scaling, job))?;
         prefixes.select(gram, scaling, selection, budget, job)
     }
 }
@@ -214,9 +217,10 @@ impl Worker<'_> {
 
     fn collect(&mut self, row: usize, columns: Range<usize>) -> Result<()> {
         let finish = self.gram.finish;
-        let screen = self.gram.prune.and_then(|prune| prune.screen(row));
+        let screen = self.gram.prune.and_then(|prune| Some((prune, prune.factors()?)));
         let least = |selection: &Selection| {
-            screen.map_or(0.0, |(own, _)| selection.bar(row) / own).max(f64::MIN_POSITIVE)
+            let least = screen.map(|(prune, _)| prune.least_product(row, selection.bar(row)));
+            least.unwrap_or(0.0).max(f64::MIN_POSITIVE)
         };
         let mut least_product = least(self.selection);
         for walked in 0..self.walked.len() {

@@ -12,13 +12,13 @@ use bytemuck::Zeroable;
 use crate::gram::Gram;
 use crate::gram::term::IntegerTerm;
 use crate::simd::screen::{GROUP, Tails, screen};
-use crate::sink::{Keep, Scaling, Selection, Shortlist, cosine};
+use crate::sink::{Keep, Normalization, Scaling, Selection, Shortlist};
 use crate::sparse::{Entry, GRAIN, Sparse};
 use crate::{Job, Result, memory, simd};
 
 /// Those that pass are scored once there are this many, by when their columns are in the cache.
 const BATCH: usize = 24;
-/// The entries before a column's features: its number with theirs, and its inverse norm.
+/// The entries before a column's features: its number with theirs, and its norm.
 const HEADER: usize = 2;
 /// The columns that a row has met are noted in a table of this size, where they may be forgotten.
 const MET: usize = 1 << 10;
@@ -41,7 +41,7 @@ pub struct Prefixes {
     offsets: Vec<usize>,
     /// Where the column starts in `ranked`.
     starts: Vec<u32>,
-    /// The column's squared inverse norm.
+    /// The column's [factor](Normalization::factor), squared.
     factors: Vec<f32>,
     signatures: Vec<u64>,
     /// The own sum of the tail, and in the upper half that less the bits of its signature.
@@ -88,9 +88,9 @@ struct Posting {
 
 impl Prefixes {
     /// The own sum of every column must fit 16 bits, and there must be under 2^30 columns.
-    pub fn new(postings: &Sparse, term: IntegerTerm, norms: &[f64], job: &Job) -> Result<Self> {
+    pub fn new(postings: &Sparse, term: IntegerTerm, scaling: Scaling, job: &Job) -> Result<Self> {
         let (ranks, offsets) = ranks(postings, job)?;
-        let ranked = ranked(&postings.transposed(job)?, &ranks, term, norms, job)?;
+        let ranked = ranked(&postings.transposed(job)?, &ranks, term, scaling.columns, job)?;
         let mut features = memory::zeroed::<u32>(ranks.len())?;
         (0..).zip(&ranks).for_each(|(feature, &rank)| features[rank as usize] = feature);
         let size = postings.entries.len() + GROUP;
@@ -120,7 +120,7 @@ impl Prefixes {
                         simd::prefetch(&ranked.entries, span.start);
                     }
                     let column = entry.index as usize;
-                    let posting = posting(&ranked, column, rank as u32);
+                    let posting = posting(&ranked, column, rank as u32, scaling.normalization);
                     let share = (posting.tail & 0xFFFF) as f32 * posting.factor;
                     order.push(u64::from(!share.to_bits()) << 32 | position as u64);
                     found.push(posting);
@@ -229,10 +229,10 @@ fn ranked(
 
 /// What the list of `rank` says of a column.
 #[inline(always)]
-fn posting(ranked: &Sparse, column: usize, rank: u32) -> Posting {
+fn posting(ranked: &Sparse, column: usize, rank: u32, normalization: Normalization) -> Posting {
     let (header, features) = ranked.list(column).split_at(HEADER);
-    let (factor, start) =
-        (bytemuck::cast::<_, f64>(header[1]).powi(2) as f32, ranked.offsets[column] as u32);
+    let factor = normalization.factor(bytemuck::cast(header[1])).powi(2) as f32;
+    let start = ranked.offsets[column] as u32;
     if features.len() > LONGEST_SIGNED && features[features.len() - LONGEST_SIGNED].index > rank {
         let tail = features[features.partition_point(|entry| entry.index < rank)].count >> 16;
         return Posting { signature: u64::MAX, tail: tail << 16 | tail, factor, start };
@@ -342,6 +342,10 @@ impl Searcher<'_> {
         let mut checked = self.cycles;
         for position in 0..self.row.len() {
             let Step { rank, tail, signature, .. } = self.row[position];
+            // A sum of minima is at most the tail, however long the column.
+            if self.scaling.normalization == Normalization::Containment && tail * tail < least {
+                break;
+            }
             let unsigned = tail - signature.count_ones() as f32;
             if let Some(next) = self.row.get(position + 1) {
                 let start = index.offsets[next.rank as usize];
@@ -402,9 +406,9 @@ impl Searcher<'_> {
     /// What a squared sum times its column's factor must reach.
     #[inline(always)]
     fn least(&self, row: usize) -> f32 {
-        let own = self.scaling.inverse_norms.map_or(1.0, |(rows, _)| rows[row]);
-        let bar = self.shortlist.bar();
-        if bar > 0.0 { (bar / (own * self.scaling.weight)).powi(2) as f32 * SLACK } else { 0.0 }
+        let Scaling { weight, normalization, rows, .. } = self.scaling;
+        (normalization.least_product(self.shortlist.bar(), rows[row]) / weight).powi(2) as f32
+            * SLACK
     }
 
     /// Scores the candidates from the list of `rank`, and returns [`least`](Self::least).
@@ -448,8 +452,9 @@ impl Searcher<'_> {
         if seen {
             return Ok(());
         }
-        let own = self.scaling.inverse_norms.map_or(1.0, |(rows, _)| rows[row]);
-        let value = cosine(self.scaling.weight * sum as i64 as f64, own, bytemuck::cast(record[1]));
+        let Scaling { weight, normalization, rows, .. } = self.scaling;
+        let value =
+            normalization.apply(weight * sum as i64 as f64, rows[row], bytemuck::cast(record[1]));
         self.selection.consider(&mut self.shortlist, row, column, value)
     }
 }

@@ -107,7 +107,7 @@ impl Dictionary {
             return Profile::new(&measure.recipe, parts, job);
         }
         // These count the n-grams that the columns lack, too.
-        let own_values = match measure.normalize {
+        let own_values = match measure.normalizes() {
             true => own_values(measure, text, alphabet.clone(), job)?,
             false => Vec::new(),
         };

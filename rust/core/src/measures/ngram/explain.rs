@@ -3,11 +3,12 @@
 use super::dictionary::{Dictionary, Lexicon, own_values};
 use super::feature_map::{Speller, check_spelled};
 use super::profile::Part;
-use super::{Definition, NgramMeasure, inverse_norm};
+use super::{Definition, NgramMeasure, Normalization};
 use crate::features::count::{assemble, count, count_known};
+use crate::sink::Dense;
 use crate::sparse::GRAIN;
 use crate::symbols::Corpus;
-use crate::{Error, Job, Result, Strings, memory};
+use crate::{Error, Job, Measure, Result, Strings, memory};
 
 pub struct Explanation {
     pub ngrams: Corpus,
@@ -45,15 +46,29 @@ impl NgramMeasure {
     fn factors(
         &self,
         weights: &[f64],
+        (string, columns): (&Strings, &Strings),
+        job: &Job,
         own_values: impl FnOnce() -> Result<(f64, Vec<f64>)>,
     ) -> Result<Vec<f64>> {
-        if !self.normalize {
-            return memory::collect(weights.iter().copied());
+        let mut factors = memory::collect(weights.iter().copied())?;
+        if !self.normalizes() {
+            return Ok(factors);
         }
-        let (row, columns) = own_values()?;
-        memory::collect(
-            weights.iter().zip(columns).map(|(w, own)| w * inverse_norm(row) * inverse_norm(own)),
-        )
+        let ((row, own_values), kind) = (own_values()?, self.normalization);
+        let mut values = memory::zeroed::<f64>(columns.len())?;
+        if kind == Normalization::Jaccard {
+            let sink = Dense::new(&mut values, columns.len());
+            self.index(columns, job)?.fill(Some(string), &sink, job)?;
+        }
+        for ((factor, own), jaccard) in factors.iter_mut().zip(own_values).zip(values) {
+            *factor = match kind {
+                _ if row == 0.0 => 0.0,
+                Normalization::Jaccard => *factor * (1.0 + jaccard) / (row + own),
+                Normalization::Containment => *factor / row,
+                _ => *factor * kind.norm(row) * kind.norm(own),
+            };
+        }
+        Ok(factors)
     }
 
     /// Order by order, dropping the columns that have nothing left in common with the string.
@@ -70,7 +85,7 @@ impl NgramMeasure {
         self.warn_of_short_strings(&text, string, job);
         self.warn_of_columns(&others, columns, job);
         let mut known = others.recoded(&other_alphabet, &alphabet, columns, job)?;
-        let factors = self.factors(weights, || {
+        let factors = self.factors(weights, (string, columns), job, || {
             Ok((
                 own_values(self, &text, alphabet.clone(), job)?[0],
                 own_values(self, &others, other_alphabet, job)?,
@@ -140,7 +155,9 @@ impl NgramMeasure {
             dictionary.read(self, &text, &alphabet, strings, job)
         };
         let (row, others) = (read(string)?, read(columns)?);
-        let factors = self.factors(weights, || Ok((row.own_values[0], others.own_values)))?;
+        let factors = self.factors(weights, (string, columns), job, || {
+            Ok((row.own_values[0], others.own_values))
+        })?;
         let Dictionary::Hashed(lexicon) = &dictionary else {
             unreachable!("only count kernels use a tree")
         };

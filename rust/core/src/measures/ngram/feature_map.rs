@@ -1,6 +1,6 @@
 //! The explicit feature map of a count kernel over the vocabulary of some strings.
 
-use super::{CountKernel, NgramMeasure, dictionary, inverse_norm};
+use super::{CountKernel, NgramMeasure, Normalization, dictionary};
 use crate::features::count::{Vocabulary, assemble, count, count_known};
 use crate::sparse::GRAIN;
 use crate::symbols::{Alphabet, Codes, Corpus, offsets_of};
@@ -105,7 +105,7 @@ impl FeatureMap {
             job,
         )?;
         let roots: Vec<f64> = orders.map(|(n, _)| measure.weight(n).sqrt()).collect();
-        let own_values = match measure.normalize {
+        let own_values = match measure.normalizes() {
             true => dictionary::own_values(measure, &text, alphabet, job)?,
             false => memory::filled(text.len(), 1.0)?,
         };
@@ -135,7 +135,8 @@ impl FeatureMap {
                 let mut row = memory::collect(counts.list(string).iter().map(place))?;
                 row.sort_unstable_by_key(|(place, _)| place.first);
                 for (Columns { first, levels, order }, count) in row {
-                    let unit = roots[order as usize] * inverse_norm(own_values[string]);
+                    let unit =
+                        roots[order as usize] * Normalization::Cosine.norm(own_values[string]);
                     for (level, (column, value)) in (0..levels.min(count)).zip(&mut cells) {
                         *column = first as i64 + i64::from(level);
                         *value =

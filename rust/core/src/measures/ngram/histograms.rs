@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::NgramMeasure;
-use super::index::Columns;
+use super::index::CountIndex;
 use super::profile::{Part, Profile};
 use crate::gram::Weights;
 use crate::sink::Sink;
@@ -28,7 +28,7 @@ impl From<Sparse> for Counted {
 }
 
 pub(crate) struct HistogramIndex {
-    columns: Columns,
+    columns: CountIndex,
     width: usize,
 }
 
@@ -37,7 +37,7 @@ impl HistogramIndex {
     pub fn new(measure: NgramMeasure, columns: Counted, job: &Job) -> Result<Self> {
         let width = columns.counts.width;
         let profile = profile(&measure, columns, job)?;
-        Ok(Self { columns: Columns::new(measure, profile, job)?, width })
+        Ok(Self { columns: CountIndex::new(measure, profile, job)?, width })
     }
 
     /// Features of `rows` past the columns' width are those that no column has.
@@ -50,9 +50,7 @@ impl HistogramIndex {
 
     pub fn diag(measure: &NgramMeasure, strings: Counted, job: &Job) -> Result<Vec<f64>> {
         let mut values = profile(measure, strings, job)?.own_values;
-        if measure.normalize {
-            values.iter_mut().for_each(|value| *value = f64::from(u8::from(*value > 0.0)));
-        }
+        values.iter_mut().for_each(|value| *value = measure.normalization.diagonal(*value));
         Ok(values)
     }
 }

@@ -7,7 +7,7 @@ use super::dictionary::Dictionary;
 use super::postings::Bucketed;
 use super::profile::{Part, Profile};
 use super::recipe::Sides;
-use super::{Definition, NgramMeasure, cosine, inverse_norm};
+use super::{Definition, NgramMeasure, Normalization};
 use crate::gram::{Finish, Gram, Layout, Prune, Pruner, Weights};
 use crate::sink::{Scaling, Sink};
 use crate::sparse::Sparse;
@@ -15,24 +15,21 @@ use crate::{Index, Job, Result, Strings, memory, simd};
 
 pub struct NgramIndex {
     dictionary: Dictionary,
-    columns: Columns,
+    columns: CountIndex,
     /// If no column has any, that warning says all, and short rows need none.
     has_ngrams: bool,
 }
 
 /// Counts laid out for the Gram engine.
-pub struct Columns {
+pub struct CountIndex {
     pub measure: NgramMeasure,
     profile: Profile,
     layouts: Vec<Layout>,
     sides: Vec<Sides>,
-    pub inverse_norms: Vec<f64>,
+    /// Each column's norm and its factor, as [`Normalization`] defines them.
+    norms: Vec<f64>,
+    pub factors: Vec<f64>,
     pruner: Pruner,
-}
-
-fn inverse_norms(measure: &NgramMeasure, profile: &Profile) -> Result<Vec<f64>> {
-    let own_values = if measure.normalize { &profile.own_values[..] } else { &[] };
-    memory::collect(own_values.iter().map(|&value| inverse_norm(value)))
 }
 
 impl NgramIndex {
@@ -44,7 +41,7 @@ impl NgramIndex {
             Bucketed::count(&measure, &text, &alphabet, job)?
         {
             drop(text);
-            let columns = Columns::of_postings(measure, &own_sums, postings, job)?;
+            let columns = CountIndex::of_postings(measure, &own_sums, postings, job)?;
             return Ok(Self {
                 dictionary: Dictionary::Bucketed(Box::new(bucketed)),
                 columns,
@@ -53,11 +50,11 @@ impl NgramIndex {
         }
         let (dictionary, profile) = measure.columns_of(&text, alphabet, columns, job)?;
         drop(text);
-        Ok(Self { dictionary, columns: Columns::new(measure, profile, job)?, has_ngrams })
+        Ok(Self { dictionary, columns: CountIndex::new(measure, profile, job)?, has_ngrams })
     }
 }
 
-impl Columns {
+impl CountIndex {
     pub fn new(measure: NgramMeasure, profile: Profile, job: &Job) -> Result<Self> {
         let Part { counts, weights, reaches, .. } = &profile.parts[0];
         let is_narrow = match (measure.recipe.term.integer(), &**weights) {
@@ -113,19 +110,20 @@ impl Columns {
             layouts.push(Layout::new(postings, term, scales, groupable, is_narrow, job)?);
             sides.push(Sides::new(part.sides.iter().map(|&(_, column)| column))?);
         }
-        let inverse_norms = inverse_norms(&measure, &profile)?;
-        Ok(Self { measure, profile, layouts, sides, inverse_norms, pruner: Pruner::default() })
+        let norms = measure.normalization.norms(&profile.own_values)?;
+        let factors = memory::collect(norms.iter().map(|&n| measure.normalization.factor(n)))?;
+        Ok(Self { measure, profile, layouts, sides, norms, factors, pruner: Pruner::default() })
     }
 
     /// Without `rows`, the columns are the rows.
     pub fn fill(&self, rows: Option<&Profile>, sink: &dyn Sink, job: &Job) -> Result<()> {
         let (square, rows) = (rows.is_none(), rows.unwrap_or(&self.profile));
-        let finish =
-            Finisher { index: self, rows, inverse_norms: inverse_norms(&self.measure, rows)? };
+        let normalization = self.measure.normalization;
+        let finish = Finisher { index: self, rows, norms: normalization.norms(&rows.own_values)? };
         let parts =
             self.layouts.iter().zip(&rows.parts).map(|(layout, part)| (layout, part.rows()));
         let definition = self.measure.recipe.definition;
-        let symmetric = definition.is_symmetric();
+        let symmetric = definition.is_symmetric() && normalization != Normalization::Containment;
         let complete = rows.parts.iter().all(|part| part.reaches.is_none());
         let prune = (definition.prior().is_none() && complete).then_some(&finish as &dyn Prune);
         let pruner = &self.pruner;
@@ -166,9 +164,9 @@ impl Index for NgramIndex {
 }
 
 pub struct Finisher<'a> {
-    pub index: &'a Columns,
+    pub index: &'a CountIndex,
     pub rows: &'a Profile,
-    pub inverse_norms: Vec<f64>,
+    pub norms: Vec<f64>,
 }
 
 impl Finish for Finisher<'_> {
@@ -187,29 +185,30 @@ impl Finish for Finisher<'_> {
     }
 
     fn whole(&self, row: usize, columns: Range<usize>, values: &mut [f64]) {
-        if let Some(&own) = self.inverse_norms.get(row) {
-            let cells = values.iter_mut().zip(&self.index.inverse_norms[columns]);
+        if let Some(&own) = self.norms.get(row) {
+            let cells = values.iter_mut().zip(&self.index.norms[columns]);
+            let cells = cells.map(|(value, &norm)| (*value, norm, value));
             simd::vectorised(
                 #[inline(always)]
-                || cells.for_each(|(value, &other)| *value = cosine(*value, own, other)),
+                || self.index.measure.normalization.apply_each(own, cells, |v, cell| *cell = v),
             );
         }
     }
 
     fn scaling(&self) -> Option<Scaling<'_>> {
         let measure = &self.index.measure;
-        let norms = (&self.inverse_norms[..], &self.index.inverse_norms[..]);
         let scaling = Scaling {
             weight: self.rows.parts[0].weight,
-            inverse_norms: measure.normalize.then_some(norms),
+            normalization: measure.normalization,
+            rows: &self.norms,
+            columns: &self.index.norms,
         };
         let is_plain = self.rows.parts[0].reaches.is_none();
         (measure.recipe.definition.is_count_kernel() && is_plain).then_some(scaling)
     }
 
     fn diagonal(&self, row: usize) -> f64 {
-        let own = self.rows.own_values[row];
-        if self.index.measure.normalize { f64::from(u8::from(own > 0.0)) } else { own }
+        self.index.measure.normalization.diagonal(self.rows.own_values[row])
     }
 
     fn cell(&self, row: usize, column: usize, sums: &mut dyn Iterator<Item = f64>) -> f64 {
@@ -223,8 +222,9 @@ impl Finish for Finisher<'_> {
                 self.rows.parts.iter().zip(&self.index.profile.parts).zip(sums).map(share).sum()
             }
         };
-        self.inverse_norms
+        let normalization = self.index.measure.normalization;
+        self.norms
             .get(row)
-            .map_or(value, |&own| cosine(value, own, self.index.inverse_norms[column]))
+            .map_or(value, |&own| normalization.apply(value, own, self.index.norms[column]))
     }
 }

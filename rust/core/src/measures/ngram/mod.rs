@@ -13,6 +13,7 @@ mod pruning;
 mod recipe;
 
 pub use crate::features::Orders;
+pub use crate::sink::Normalization;
 pub use definition::{CountKernel, Definition, Overlap, Weighting};
 pub use explain::Explanation;
 pub use feature_map::{FeatureMap, Features};
@@ -22,7 +23,6 @@ use std::sync::Arc;
 
 use crate::features::substrings::Lengths;
 use crate::features::text::Text;
-use crate::sink::cosine;
 use crate::symbols::{Alphabet, Corpus, Unit};
 use crate::{Error, Index, Job, Kind, Measure, Result, Strings, message, parameter, setting};
 use dictionary::{Dictionary, Lexicon};
@@ -48,7 +48,7 @@ pub struct NgramMeasure {
     recipe: Recipe,
     orders: Orders,
     unit: Unit,
-    normalize: bool,
+    normalization: Normalization,
     /// The vocabulary of a prior, once it has been learned.
     learned: Option<Arc<Lexicon>>,
 }
@@ -58,8 +58,18 @@ impl NgramMeasure {
         definition: Definition,
         orders: Orders,
         unit: Unit,
-        normalize: bool,
+        normalization: impl Into<Normalization>,
     ) -> Result<Self> {
+        let normalization = normalization.into();
+        let overlap = definition.count_kernel().map(|kernel| kernel.overlap);
+        match (normalization, overlap) {
+            (Normalization::Jaccard, None)
+            | (Normalization::Containment, None | Some(Overlap::Product | Overlap::ProductOf(_))) =>
+            {
+                return Err(Error::Invalid("this measure cannot be normalised so".into()));
+            }
+            _ => {}
+        }
         if orders.low == 0 || orders.low > orders.high {
             return Err(Error::Invalid(message![
                 setting("n", orders),
@@ -73,13 +83,18 @@ impl NgramMeasure {
                 "which only Intersection, Spectrum and Presence can take. Narrow the range."
             ]));
         }
-        Ok(Self { recipe: definition.recipe(), orders, unit, normalize, learned: None })
+        Ok(Self { recipe: definition.recipe(), orders, unit, normalization, learned: None })
     }
 
     /// A measure for counts that were made elsewhere, which never sees a string.
     pub fn on_counts(definition: Definition, normalize: bool) -> Self {
         let orders = Orders { low: 1, high: 1, decay: 1.0 };
-        Self { recipe: definition.recipe(), orders, unit: Unit::Char, normalize, learned: None }
+        let (recipe, normalization) = (definition.recipe(), normalize.into());
+        Self { recipe, orders, unit: Unit::Char, normalization, learned: None }
+    }
+
+    fn normalizes(&self) -> bool {
+        self.normalization != Normalization::None
     }
 
     fn text(&self, strings: &Strings, job: &Job) -> Result<(Text, Alphabet)> {
@@ -174,13 +189,8 @@ impl NgramMeasure {
     /// The weight of a part whose first order is `n`. Normalising cancels the lowest order's, which
     /// is left out so that it cannot underflow.
     fn weight(&self, n: usize) -> f64 {
-        self.orders.decay.powf((n - if self.normalize { self.orders.low } else { 0 }) as f64)
+        self.orders.decay.powf((n - if self.normalizes() { self.orders.low } else { 0 }) as f64)
     }
-}
-
-/// `1 / √value`, or 0 for a string with nothing to compare.
-fn inverse_norm(own_value: f64) -> f64 {
-    if own_value > 0.0 { 1.0 / own_value.sqrt() } else { 0.0 }
 }
 
 impl Measure for NgramMeasure {
@@ -193,8 +203,8 @@ impl Measure for NgramMeasure {
         let equal = strings.get(0) == strings.get(1);
         let value =
             if equal { profile.own_values[0] } else { profile.pair_value(&self.recipe, job)? };
-        let inverse = |string: usize| inverse_norm(profile.own_values[string]);
-        Ok(if self.normalize { cosine(value, inverse(0), inverse(1)) } else { value })
+        let norm = |string: usize| self.normalization.norm(profile.own_values[string]);
+        Ok(self.normalization.apply(value, norm(0), norm(1)))
     }
 
     fn diag(&self, strings: &Strings, job: &Job) -> Result<Vec<f64>> {
@@ -206,9 +216,7 @@ impl Measure for NgramMeasure {
                 dictionary::own_values(self, &text, alphabet, job)?
             }
         };
-        if self.normalize {
-            values.iter_mut().for_each(|value| *value = f64::from(u8::from(*value > 0.0)));
-        }
+        values.iter_mut().for_each(|value| *value = self.normalization.diagonal(*value));
         Ok(values)
     }
 

@@ -15,12 +15,13 @@ impl Prune for Finisher<'_> {
         (!varies).then(|| self.cell(row, 0, &mut self.rows.parts.iter().map(|_| 0.0)))
     }
 
-    fn screen(&self, row: usize) -> Option<(f64, &[f64])> {
-        let own = self
-            .inverse_norms
-            .get(row)
-            .filter(|_| self.index.measure.recipe.definition.is_count_kernel())?;
-        // A little more, to cover rounding.
-        Some((own * (1.0 + 1e-12), &self.index.inverse_norms))
+    fn factors(&self) -> Option<&[f64]> {
+        let measure = &self.index.measure;
+        (measure.normalizes() && measure.recipe.definition.is_count_kernel())
+            .then_some(&self.index.factors)
+    }
+
+    fn least_product(&self, row: usize, bar: f64) -> f64 {
+        self.index.measure.normalization.least_product(bar, self.norms[row])
     }
 }
