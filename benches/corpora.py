@@ -1,12 +1,16 @@
 """The benchmarks' data, as fresh lists of `str` read without gramian."""
 
 import csv
+import gzip
 import importlib.resources
 import lzma
+import os
 import random
 import tarfile
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 T = TypeVar("T")
 Labelled = tuple[list[str], list[str]]
@@ -62,6 +66,43 @@ def dna(data: Path, task: str) -> list[str]:
     files = [data / "dna-tfbs" / f"{task}.{part}.fasta.xz" for part in ("train", "test")]
     lines = [line for file in files for line in lzma.decompress(file.read_bytes()).decode().split()]
     return [line for line in lines if not line.startswith(">")]
+
+
+def bacteria() -> list[str]:
+    """The 20 complete genomes of Debian's ragout-examples and kleborate-examples, each with an N
+    between its records. `DEBIAN_ROOT` is where they were unpacked, if they are not installed."""
+    docs = Path(os.environ.get("DEBIAN_ROOT", "/")) / "usr/share/doc"
+    files = [*docs.glob("ragout/examples/*/references/*.gz"), *docs.glob("kleborate/**/*.fna.xz")]
+    assert len(files) == 20, "install ragout-examples and kleborate-examples"
+    texts = ((gzip if f.suffix == ".gz" else lzma).decompress(f.read_bytes()) for f in sorted(files))
+    records = (text.decode().split(">")[1:] for text in texts)
+    return ["N".join("".join(r.splitlines()[1:]) for r in genome) for genome in records]
+
+
+def mutants(genomes: list[str], copies: int) -> list[str]:
+    """All genomes again and again, each time with another 1% of their bases drawn anew."""
+    rng, changed = np.random.default_rng(0), []
+    for genome in genomes * copies:
+        bases = np.frombuffer(genome.encode(), np.uint8).copy()
+        places = rng.integers(len(bases), size=len(bases) // 100)
+        bases[places] = rng.choice(list(b"ACGT"), len(places))
+        changed.append(bases.tobytes().decode())
+    return changed
+
+
+def documents(data: Path, count: int = 100_000) -> list[str]:
+    """Passages of 1,000 characters from both sets of books. A tenth are copies of others, with up
+    to 12% of their words replaced, dropped or doubled."""
+    texts = books(data, "english-novels")[0] + books(data, "italian-authors")[0]
+    pieces = [t[i : i + 1000].strip() for t in texts for i in range(0, len(t) - 999, 1000)]
+    originals, rng, copies = sample(pieces, count - count // 10), random.Random(1), []
+    for original in rng.choices(originals, k=count // 10):
+        edited = original.split()
+        for _ in range(round(0.12 * rng.random() ** 2 * len(edited))):
+            at = rng.randrange(len(edited))
+            edited[at : at + 1] = rng.choice([[rng.choice(edited)], [], [edited[at]] * 2])
+        copies.append(" ".join(edited))
+    return sample(originals + copies, count)
 
 
 def words(name: str = "american-english-large") -> list[str]:

@@ -48,6 +48,13 @@ impl Job {
         Self { inner: inner.polling_always(), raised }
     }
 
+    /// A job that takes the named routes wherever it can. For tests and benchmarks.
+    #[staticmethod]
+    fn forcing(threads: usize, working_memory: usize, counting: &str, search: &str) -> Self {
+        let Self { inner, raised } = Self::new(threads, working_memory, None);
+        Self { inner: inner.forcing(core::routes::Forced::named(counting, search)), raised }
+    }
+
     #[getter]
     fn threads(&self) -> usize {
         self.inner.threads()

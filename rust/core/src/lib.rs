@@ -12,6 +12,7 @@ pub mod linkage;
 mod measure;
 pub mod measures;
 mod pairwise;
+pub mod routes;
 mod runtime;
 pub mod simd;
 pub mod sink;

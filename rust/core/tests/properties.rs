@@ -20,6 +20,11 @@ fn the_engine_matches_its_twin() {
 }
 
 #[test]
+fn long_ngrams_match_their_twin() {
+    on_random_cases(400, twins::long::check);
+}
+
+#[test]
 fn the_suffix_structures_match_their_twins() {
     on_random_cases(500, twins::suffixes::check);
 }

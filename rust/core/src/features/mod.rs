@@ -3,6 +3,7 @@
 pub(crate) mod count;
 mod orders;
 pub(crate) mod patterns;
+pub(crate) mod shared;
 pub(crate) mod space;
 pub(crate) mod substrings;
 pub(crate) mod table;

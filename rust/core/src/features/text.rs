@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use crate::routes::Extent;
 use crate::sparse::GRAIN;
 use crate::symbols::{
     ABSENT, Alphabet, Code, Codes, Corpus, Unit, complement, offsets_of, strand_order,
 };
-use crate::{Job, Result, Strings, memory, with_codes};
+use crate::{Job, Result, Strings, memory, simd, with_codes};
 
 /// Strings in which a code outside the alphabet breaks every n-gram that would contain it.
 pub struct Text {
@@ -72,6 +73,23 @@ impl Text {
         self.offsets[self.len()]
     }
 
+    pub fn extent(&self) -> Extent {
+        Extent { strings: self.len(), symbols: self.total() }
+    }
+
+    pub fn span(&self, string: usize) -> Range<usize> {
+        self.offsets[string]..self.offsets[string + 1]
+    }
+
+    #[inline(always)]
+    pub fn codes(&self) -> &Codes {
+        &self.codes
+    }
+
+    pub fn has_breaks(&self) -> bool {
+        self.has_breaks
+    }
+
     pub fn symbols(&self) -> u32 {
         self.symbols
     }
@@ -101,7 +119,12 @@ impl Text {
 
     /// The stretches of one string that have no break.
     pub fn stretches(&self, string: usize) -> impl Iterator<Item = Range<usize>> {
-        let (mut start, end) = (self.offsets[string], self.offsets[string + 1]);
+        self.stretches_in(self.span(string))
+    }
+
+    /// The same for a part of one string.
+    pub fn stretches_in(&self, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let Range { mut start, end } = span;
         std::iter::from_fn(move || {
             if start >= end {
                 return None;
@@ -143,6 +166,17 @@ impl Text {
         with_codes!(&self.codes, codes => pack_reverse(&codes[start..], width, keys));
     }
 
+    /// The lesser of both strands' keys.
+    pub fn pack_canonical(&self, start: usize, width: usize, keys: &mut [u64]) {
+        for (start, keys) in (start..).step_by(PIECE).zip(keys.chunks_mut(PIECE)) {
+            let span = start..start + keys.len() + width - 1;
+            simd::vectorised(
+                #[inline(always)]
+                || with_codes!(&self.codes, codes => pack_canonical(&codes[span], width, keys)),
+            );
+        }
+    }
+
     /// Whether the reverse complement of a window sorts before the window.
     pub fn prefers_reverse(&self, window: Range<usize>) -> bool {
         fn prefers_reverse<C: Code>(window: &[C]) -> bool {
@@ -177,5 +211,36 @@ fn pack_reverse<C: Code>(bases: &[C], width: usize, keys: &mut [u64]) {
     for (packed, base) in keys.iter_mut().zip(&bases[width - 1..]) {
         key = roll(key, base);
         *packed = key;
+    }
+}
+
+/// The most windows that [`pack_canonical`] takes.
+const PIECE: usize = 1 << 10;
+
+/// A rolling key waits for the last one. This doubles the windows instead, from 4 bases to 32, in
+/// loops that vectorise.
+#[inline(always)]
+fn pack_canonical<C: Code>(codes: &[C], width: usize, keys: &mut [u64]) {
+    let mut bases = [0u8; PIECE + 96];
+    bases.iter_mut().zip(codes).for_each(|(base, &code)| *base = code.into() as u8);
+    let count = keys.len().min(PIECE).next_multiple_of(32);
+    let (mut forward, mut reverse) = ([0u8; PIECE + 64], [0u8; PIECE + 64]);
+    for at in 0..count + 32 {
+        let [a, b, c, d] = [bases[at], bases[at + 1], bases[at + 2], bases[at + 3]];
+        (forward[at], reverse[at]) =
+            (a << 6 | b << 4 | c << 2 | d, !(d << 6 | c << 4 | b << 2 | a));
+    }
+    let (mut firsts, mut lasts) = ([0u32; PIECE + 16], [0u32; PIECE + 16]);
+    for at in 0..count + 16 {
+        let four =
+            |of: &[u8; PIECE + 64]| [of[at], of[at + 4], of[at + 8], of[at + 12]].map(u32::from);
+        let ([a, b, c, d], [e, f, g, h]) = (four(&forward), four(&reverse));
+        (firsts[at], lasts[at]) = (a << 24 | b << 16 | c << 8 | d, h << 24 | g << 16 | f << 8 | e);
+    }
+    let spare = 64 - 2 * width as u32;
+    for (at, key) in keys.iter_mut().enumerate().take(PIECE) {
+        let forward = (u64::from(firsts[at]) << 32 | u64::from(firsts[at + 16])) >> spare;
+        let reverse = (u64::from(lasts[at + 16]) << 32 | u64::from(lasts[at])) & u64::MAX >> spare;
+        *key = forward.min(reverse);
     }
 }

@@ -23,12 +23,11 @@ pub use term::{Entropy, IntegerTerm, Scale, Term};
 
 use std::ops::Range;
 
+use crate::routes::{self, FEWEST_HITS_TO_MIRROR};
 use crate::sink::{Scaling, Sink};
 use crate::sparse::Sparse;
 use crate::{Job, Result};
 
-/// Below this many shared features a pair, computing a cell again is quicker than copying it.
-const FEWEST_HITS_TO_MIRROR: f64 = 1.5;
 /// Less work than this, in rough cycles, is not worth a second thread.
 const LEAST_WORK: usize = 1 << 19;
 
@@ -109,8 +108,9 @@ impl Gram<'_> {
         {
             return Ok(());
         }
-        let sparse =
-            sink.selection().filter(|_| self.prune.is_some() && neighbours::is_suited(self));
+        let sparse = sink
+            .selection()
+            .filter(|_| self.prune.is_some() && routes::walks_lists(self.postings(), job));
         match (sparse, narrow) {
             (Some(selection), Some(_)) if self.square => {
                 let (layout, rows) = self.parts[0];
@@ -173,6 +173,15 @@ impl Gram<'_> {
         self.finish.whole(row, columns.clone(), values);
         if self.square && columns.contains(&row) {
             values[row - columns.start] = self.finish.diagonal(row);
+        }
+    }
+
+    fn postings(&self) -> routes::Postings {
+        let layouts = || self.parts.iter().map(|(layout, _)| layout);
+        routes::Postings {
+            columns: self.width(),
+            entries: layouts().map(|layout| layout.postings().entries.len()).sum(),
+            hits: layouts().map(|layout| layout.hits).sum(),
         }
     }
 

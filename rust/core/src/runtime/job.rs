@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::routes::Forced;
 use crate::{Error, Message, Result, Sizes, memory};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -33,6 +34,7 @@ pub struct Job {
     threads: usize,
     working_memory: usize,
     sizes: Sizes,
+    forced: Forced,
     watcher: Option<Watcher>,
     owner: ThreadId,
     pool: OnceLock<Option<ThreadPool>>,
@@ -62,6 +64,7 @@ impl Job {
             threads: threads.max(1),
             working_memory,
             sizes: Sizes::default(),
+            forced: Forced::default(),
             watcher: None,
             owner: thread::current().id(),
             pool: OnceLock::new(),
@@ -89,6 +92,14 @@ impl Job {
 
     pub fn with_sizes(self, sizes: Sizes) -> Self {
         Self { sizes, ..self }
+    }
+
+    pub fn forcing(self, forced: Forced) -> Self {
+        Self { forced, ..self }
+    }
+
+    pub fn forced(&self) -> Forced {
+        self.forced
     }
 
     pub fn sizes(&self) -> &Sizes {

@@ -13,9 +13,6 @@ pub struct Sizes {
     pub least_partitioned: usize,
     /// The windows in a bucket, roughly.
     pub bucket: usize,
-    /// Columns are indexed for pruning once this many rows have asked for their neighbours. With 0,
-    /// they are pruned whether that pays or not.
-    pub least_pruned: usize,
 }
 
 impl Default for Sizes {
@@ -26,7 +23,6 @@ impl Default for Sizes {
             block: 1 << 12,
             least_partitioned: 1 << 17,
             bucket: 1 << 14,
-            least_pruned: 1 << 10,
         }
     }
 }

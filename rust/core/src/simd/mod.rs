@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod adders;
+mod compact;
 pub(crate) mod lanes;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 mod neon;
@@ -15,6 +16,7 @@ mod suffixes;
 mod transpose;
 
 pub(crate) use adders::{Adder, Adding, with_adder};
+pub(crate) use compact::{SPARE, keep_below};
 pub(crate) use suffixes::{Line, SharedLines, count_below};
 pub(crate) use transpose::transposed;
 

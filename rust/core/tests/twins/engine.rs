@@ -1,4 +1,5 @@
 use gramian_core::measures::ngram::{Definition, NgramMeasure, Orders, Weighting};
+use gramian_core::routes::{Counting, Forced, Search};
 use gramian_core::sink::{Keep, Selection};
 use gramian_core::symbols::Unit;
 use gramian_core::{Job, Measure, Sizes};
@@ -32,7 +33,20 @@ pub fn check(bytes: &[u8]) {
         block: choices.pick(&[usual.block, 64]),
         least_partitioned: choices.pick(&[usual.least_partitioned, 0, 0]),
         bucket: choices.pick(&[usual.bucket, 64]),
-        least_pruned: choices.pick(&[usual.least_pruned, 0, 0]),
+    });
+    let job = job.forcing(Forced {
+        counting: choices.pick(&[
+            None,
+            Some(Counting::Buckets),
+            Some(Counting::Buckets),
+            Some(Counting::Shared),
+        ]),
+        search: choices.pick(&[
+            None,
+            Some(Search::Bounds),
+            Some(Search::Bounds),
+            Some(Search::Lists),
+        ]),
     });
     let (k, rank) = ((1 + choices.byte() % 4).min(width), choices.byte());
     let strings = choices.strings(1500);
@@ -69,7 +83,7 @@ pub fn check(bytes: &[u8]) {
 }
 
 /// Sums of whole numbers must select the very cells that sorting `cells` does, ties included.
-fn check_selection(
+pub(super) fn check_selection(
     measure: &dyn Measure,
     rows: Option<&[String]>,
     columns: &[String],

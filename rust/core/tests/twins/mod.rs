@@ -4,6 +4,7 @@
 
 pub mod counter;
 pub mod engine;
+pub mod long;
 pub mod model;
 mod naive;
 pub mod parsers;

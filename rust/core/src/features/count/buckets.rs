@@ -14,15 +14,15 @@ use crate::features::table::{BATCH, Numbering};
 use crate::features::text::Text;
 use crate::sparse::{Entry, GRAIN, Sparse};
 use crate::symbols::offsets_of;
-use crate::{Job, Result, memory, simd, split_evenly};
+use crate::{Job, Result, memory, routes, simd, split_evenly};
 
 /// The bits of a [`Window`]'s tag that say how many of a pass's orders it is too short for.
 const LACKING: u32 = 4;
 const MOST_BUCKETS: usize = 1 << 11;
 /// Prefixes of fewer bits would fill too few buckets, so such orders get a pass each.
 const LEAST_PREFIX: usize = 12;
-/// Longer strings repeat their n-grams, and are quicker to count one by one.
-const LONGEST_MEAN: usize = 1 << 12;
+/// The windows of a string that are sampled for repeats.
+const SAMPLED: usize = 1 << 12;
 
 /// A key, the symbols of the highest order padded with zeros, and a tag, the string and [`LACKING`].
 trait Window: Copy + Zeroable + Send + Sync {
@@ -93,19 +93,16 @@ pub fn is_suited(text: &Text, orders: &RangeInclusive<usize>, job: &Job) -> bool
     orders.end().saturating_mul(text.bits_per_symbol() as usize) <= 64
         && orders.clone().count() <= 1 << LACKING
         && text.len() < 1 << (32 - LACKING)
-        && text.total() >= job.sizes().least_partitioned
-        && text.total() <= text.len() * LONGEST_MEAN
         && text.total() * orders.clone().count() < u32::MAX as usize
-        && (job.sizes().least_partitioned == 0 || repeats_little(text, *orders.end()))
+        && routes::counts_in_buckets(text.extent(), || repeats_little(text, *orders.end()), job)
 }
 
-/// Whether most n-grams of a few strings are new to their string. Otherwise the windows would take
-/// much more memory than their counts do.
+/// Whether most n-grams of a few strings are new to their string.
 fn repeats_little(text: &Text, n: usize) -> bool {
     let (mut windows, mut distinct, mut keys) = (0, 0, Vec::new());
     for string in (0..text.len()).step_by(text.len().div_ceil(8).max(1)) {
         if let Some(stretch) = text.stretches(string).max_by_key(|stretch| stretch.len()) {
-            keys.resize(stretch.len().saturating_sub(n - 1).min(LONGEST_MEAN), 0);
+            keys.resize(stretch.len().saturating_sub(n - 1).min(SAMPLED), 0);
             if !keys.is_empty() {
                 text.pack(stretch.start, n, &mut keys);
                 keys.sort_unstable();

@@ -15,7 +15,7 @@ use super::{Gram, Term};
 use crate::runtime::cached;
 use crate::sink::{Keep, Normalization, Scaling, Selection, Sink, Tile};
 use crate::sparse::Entry;
-use crate::{Job, Result, memory, simd, split_evenly};
+use crate::{Job, Result, memory, routes, simd, split_evenly};
 use prefixes::Prefixes;
 
 /// What is known of cells before they are computed.
@@ -31,18 +31,8 @@ pub trait Prune: Sync {
     fn least_product(&self, row: usize, bar: f64) -> f64;
 }
 
-/// Above this many shared features a pair, computing every cell is quicker.
-const MOST_HITS_A_PAIR: f64 = 0.12;
-/// Pruning is tried for strings with at most this many features on average, or for this high a bar.
-const MOST_PRUNED_FEATURES: usize = 64;
-const LEAST_PRUNED_THRESHOLD: f64 = 0.5;
 /// Candidates wait for the sink in batches of this many, and each batch raises the bar.
 const BATCH: usize = 8;
-
-pub fn is_suited(gram: &Gram) -> bool {
-    let hits: f64 = gram.parts.iter().map(|(layout, _)| layout.hits).sum();
-    hits < MOST_HITS_A_PAIR * (gram.width() as f64).powi(2)
-}
 
 /// The index for pruning, which is built once enough rows have asked for their neighbours.
 #[derive(Default)]
@@ -60,31 +50,16 @@ impl Pruner {
         selection: &Selection,
         job: &Job,
     ) -> Result<bool> {
-        let (layout, width, least) = (gram.parts[0].0, gram.width(), job.sizes().least_pruned);
-        let normalized = scaling.normalization != Normalization::None;
-        let Some(term) = layout.term.integer().filter(|_| normalized) else {
+        let layout = gram.parts[0].0;
+        let is_possible = scaling.normalization != Normalization::None && gram.width() < 1 << 30;
+        let Some(term) = layout.term.integer().filter(|_| is_possible) else { return Ok(false) };
+        let asked = || self.asked.fetch_add(gram.height(), Relaxed) + gram.height();
+        let state = (self.prefixes.get().is_some(), gram.computes_half(selection));
+        let Some(budget) =
+            routes::bounds_budget(gram.postings(), selection.keep(), state, asked, job)
+        else {
             return Ok(false);
         };
-        let short = layout.postings().entries.len() <= MOST_PRUNED_FEATURES * width || least == 0;
-        let promising = match selection.keep() {
-            Keep::Best(_) => short,
-            Keep::Within(least) => least >= LEAST_PRUNED_THRESHOLD || short && least > 1e-30,
-        };
-        if !promising
-            || !(least..1 << 30).contains(&width)
-            || self.asked.fetch_add(gram.height(), Relaxed) + gram.height() < least
-        {
-            return Ok(false);
-        }
-        // Rough cycles for a row, by its lists alone or with every cell.
-        let (hits, features) =
-            (layout.hits / width as f64, layout.postings().entries.len() / width);
-        let by_cells = width as f64 * (0.5 + features as f64 / 256.0);
-        let budget = if least == 0 { f64::INFINITY } else { by_cells.min(5.0 * hits) };
-        // Indexing a feature takes about as long as this.
-        if self.prefixes.get().is_none() && budget < 200.0 * features as f64 {
-            return Ok(false);
-        }
         let prefixes =
             cached(&self.prefixes, || Prefixes::new(layout.postings(), term, scaling, job))?;
         prefixes.select(gram, scaling, selection, budget, job)

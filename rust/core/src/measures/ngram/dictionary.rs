@@ -8,15 +8,14 @@ use super::postings::Bucketed;
 use super::profile::{Part, Profile};
 use super::{Definition, NgramMeasure};
 use crate::features::count::{Tally, Vocabulary, assemble, count, count_known};
+use crate::features::shared;
 use crate::features::substrings::{self, Lengths, Substrings};
 use crate::features::text::Text;
 use crate::gram::Weights;
+use crate::routes::MOST_HASHED_ORDERS;
 use crate::sparse::{GRAIN, Sparse};
 use crate::symbols::Alphabet;
 use crate::{Error, Job, Result, Strings, memory};
-
-/// Wider ranges are quicker through a suffix tree than order by order.
-const MOST_HASHED_ORDERS: usize = 10;
 
 pub enum Dictionary {
     Hashed(Arc<Lexicon>),
@@ -54,6 +53,9 @@ pub fn own_values(
     alphabet: Alphabet,
     job: &Job,
 ) -> Result<Vec<f64>> {
+    if let Some(overlap) = measure.if_long(text, job)? {
+        return measure.weighted(&shared::own_sums(text, measure.range(), overlap, job)?);
+    }
     match for_tree(measure, text) {
         Some(lengths) => substrings::own_values(&lengths, text, job),
         None => Ok(Lexicon::learn(measure, text, alphabet, job)?.1.own_values),

@@ -1,23 +1,40 @@
 //! The fitted columns of an n-gram measure.
 
+use std::borrow::Borrow;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::dictionary::Dictionary;
+use super::long::LongIndex;
 use super::postings::Bucketed;
 use super::profile::{Part, Profile};
 use super::recipe::Sides;
 use super::{Definition, NgramMeasure, Normalization};
+use crate::features::text::Text;
 use crate::gram::{Finish, Gram, Layout, Prune, Pruner, Weights};
+use crate::runtime::cached;
 use crate::sink::{Scaling, Sink};
 use crate::sparse::Sparse;
-use crate::{Index, Job, Result, Strings, memory, simd};
+use crate::symbols::Alphabet;
+use crate::{Index, Job, Result, Strings, memory, routes, simd};
 
 pub struct NgramIndex {
-    dictionary: Dictionary,
-    columns: CountIndex,
+    measure: NgramMeasure,
+    width: usize,
+    /// The columns' symbols, if their n-grams are long or those of later rows might be.
+    long: Option<LongIndex>,
+    /// Long n-grams get this only if rows keep coming a few at a time.
+    named: OnceLock<Named>,
+    small_batches: AtomicUsize,
     /// If no column has any, that warning says all, and short rows need none.
     has_ngrams: bool,
+}
+
+/// Columns with a dictionary of all their n-grams.
+struct Named {
+    dictionary: Dictionary,
+    counts: CountIndex,
 }
 
 /// Counts laid out for the Gram engine.
@@ -32,25 +49,83 @@ pub struct CountIndex {
     pruner: Pruner,
 }
 
+impl Named {
+    /// An owned `text` is dropped before the layout takes its memory.
+    fn new(
+        measure: &NgramMeasure,
+        text: impl Borrow<Text>,
+        alphabet: Alphabet,
+        job: &Job,
+    ) -> Result<Self> {
+        if let Some((bucketed, own_sums, postings)) =
+            Bucketed::count(measure, text.borrow(), &alphabet, job)?
+        {
+            drop(text);
+            let counts = CountIndex::of_postings(measure.clone(), &own_sums, postings, job)?;
+            return Ok(Self { dictionary: Dictionary::Bucketed(Box::new(bucketed)), counts });
+        }
+        let (dictionary, profile) = Dictionary::learn(measure, text.borrow(), alphabet, job)?;
+        drop(text);
+        Ok(Self { dictionary, counts: CountIndex::new(measure.clone(), profile, job)? })
+    }
+
+    fn prepare(&self, job: &Job) -> Result<()> {
+        match &self.dictionary {
+            Dictionary::Tree(_, tree) => tree.prepare(job),
+            Dictionary::Bucketed(bucketed) => bucketed.lookup(job).map(drop),
+            Dictionary::Hashed(_) => Ok(()),
+        }
+    }
+}
+
 impl NgramIndex {
     pub fn new(measure: NgramMeasure, columns: &Strings, job: &Job) -> Result<Self> {
         let (text, alphabet) = measure.text(columns, job)?;
-        measure.warn_of_columns(&text, columns, job);
-        let has_ngrams = text.longest() >= measure.orders.low;
-        if let Some((bucketed, own_sums, postings)) =
-            Bucketed::count(&measure, &text, &alphabet, job)?
-        {
-            drop(text);
-            let columns = CountIndex::of_postings(measure, &own_sums, postings, job)?;
-            return Ok(Self {
-                dictionary: Dictionary::Bucketed(Box::new(bucketed)),
-                columns,
-                has_ngrams,
-            });
-        }
-        let (dictionary, profile) = measure.columns_of(&text, alphabet, columns, job)?;
-        drop(text);
-        Ok(Self { dictionary, columns: CountIndex::new(measure, profile, job)?, has_ngrams })
+        let has_ngrams = measure.warn_of_columns(&text, columns, job);
+        let long = |overlap, text, alphabet| {
+            Some(LongIndex::new(measure.clone(), overlap, text, alphabet))
+        };
+        let (long, named) = match (measure.if_long(&text, job)?, measure.long_overlap()) {
+            (Some(overlap), _) => (long(overlap, text, alphabet), OnceLock::new()),
+            (None, Some(overlap)) if routes::is_small(text.extent()) => {
+                let named = Named::new(&measure, &text, alphabet.clone(), job)?;
+                (long(overlap, text, alphabet), named.into())
+            }
+            _ if measure.learned.is_some() => {
+                let (dictionary, profile) = measure.columns_of(&text, alphabet, columns, job)?;
+                drop(text);
+                (
+                    None,
+                    Named { dictionary, counts: CountIndex::new(measure.clone(), profile, job)? }
+                        .into(),
+                )
+            }
+            _ => (None, Named::new(&measure, text, alphabet, job)?.into()),
+        };
+        let (width, small_batches) = (columns.len(), AtomicUsize::new(0));
+        Ok(Self { measure, width, long, named, small_batches, has_ngrams })
+    }
+
+    /// The route without a dictionary, if these rows should take it.
+    fn long_for(&self, rows: &Text, job: &Job) -> Result<Option<&LongIndex>> {
+        let Some(long) = &self.long else { return Ok(None) };
+        let (columns, is_named) = (long.text.extent(), self.named.get().is_some());
+        let is_long = match routes::is_lopsided(rows.extent(), columns) {
+            false if is_named => self.measure.if_long(rows, job)?.is_some(),
+            false => true,
+            true if is_named => false,
+            true => {
+                !routes::needs_dictionary(columns, self.small_batches.fetch_add(1, Relaxed), job)
+            }
+        };
+        Ok(is_long.then_some(long))
+    }
+
+    fn named(&self, job: &Job) -> Result<&Named> {
+        cached(&self.named, || {
+            let long = self.long.as_ref().expect("columns have symbols or a dictionary");
+            Named::new(&self.measure, &long.text, long.alphabet.clone(), job)
+        })
     }
 }
 
@@ -71,7 +146,7 @@ impl CountIndex {
         Self::laid_out(measure, profile, postings, is_narrow, job)
     }
 
-    fn of_postings(
+    pub fn of_postings(
         measure: NgramMeasure,
         own_sums: &[u64],
         postings: Sparse,
@@ -80,16 +155,8 @@ impl CountIndex {
         let is_narrow = Layout::could_be_narrow(own_sums, &postings.entries);
         let counts =
             if is_narrow { Sparse::empty(postings.width)? } else { postings.transposed(job)? };
-        let part =
-            Part::new(&measure, measure.orders.low, counts, Arc::new(Weights::One), None, job)?;
-        let own_values = memory::collect(own_sums.iter().map(|&sum| part.weight * sum as f64))?;
-        Self::laid_out(
-            measure,
-            Profile { parts: vec![part], own_values },
-            vec![postings],
-            is_narrow,
-            job,
-        )
+        let profile = Profile::of_counts(&measure, counts, own_sums, job)?;
+        Self::laid_out(measure, profile, vec![postings], is_narrow, job)
     }
 
     fn laid_out(
@@ -134,30 +201,38 @@ impl CountIndex {
 
 impl Index for NgramIndex {
     fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
-        let Some(rows) = rows else { return self.columns.fill(None, sink, job) };
-        if rows.is_empty() || self.columns.profile.own_values.is_empty() {
+        if self.width == 0 || rows.is_some_and(Strings::is_empty) {
             return Ok(());
         }
-        let (text, alphabet) = self.columns.measure.text(rows, job)?;
+        let Some(rows) = rows else {
+            return match (self.named.get(), &self.long) {
+                (None, Some(long)) => long.fill_square(sink, job),
+                _ => self.named(job)?.counts.fill(None, sink, job),
+            };
+        };
+        let (text, alphabet) = self.measure.text(rows, job)?;
         if self.has_ngrams {
-            self.columns.measure.warn_of_short_strings(&text, rows, job);
+            self.measure.warn_of_short_strings(&text, rows, job);
         }
-        let profile = self.dictionary.read(&self.columns.measure, &text, &alphabet, rows, job)?;
+        if let Some(long) = self.long_for(&text, job)? {
+            return long.fill((&text, &alphabet), rows, sink, job);
+        }
+        let named = self.named(job)?;
+        let profile = named.dictionary.read(&self.measure, &text, &alphabet, rows, job)?;
         drop(text);
-        self.columns.fill(Some(&profile), sink, job)
+        named.counts.fill(Some(&profile), sink, job)
     }
 
     fn prepare(&self, job: &Job) -> Result<()> {
-        match &self.dictionary {
-            Dictionary::Tree(_, tree) => tree.prepare(job),
-            Dictionary::Bucketed(bucketed) => bucketed.lookup(job).map(drop),
-            Dictionary::Hashed(_) => Ok(()),
-        }
+        self.named.get().map_or(Ok(()), |named| named.prepare(job))
     }
 
     fn learned_state(&self, _job: &Job) -> Result<Option<Vec<u8>>> {
-        match (&self.dictionary, self.columns.measure.recipe.definition.prior()) {
-            (Dictionary::Hashed(lexicon), Some(_)) => lexicon.to_bytes().map(Some),
+        match (
+            self.named.get().map(|named| &named.dictionary),
+            self.measure.recipe.definition.prior(),
+        ) {
+            (Some(Dictionary::Hashed(lexicon)), Some(_)) => lexicon.to_bytes().map(Some),
             _ => Ok(None),
         }
     }

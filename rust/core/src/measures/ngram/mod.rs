@@ -7,6 +7,8 @@ mod feature_map;
 mod formulas;
 mod histograms;
 mod index;
+mod join;
+mod long;
 mod postings;
 mod profile;
 mod pruning;
@@ -125,8 +127,8 @@ impl NgramMeasure {
         }
     }
 
-    /// For columns: says if none has an n-gram, or else which are too short.
-    fn warn_of_columns(&self, text: &Text, strings: &Strings, job: &Job) {
+    /// For columns: says if none has an n-gram, or else which are too short. Returns whether any has one.
+    fn warn_of_columns(&self, text: &Text, strings: &Strings, job: &Job) -> bool {
         let (longest, n) = (text.longest(), self.orders);
         if self.unit == Unit::Word && strings.kind() != Kind::Tokens && longest == 1 {
             job.warn(message![
@@ -152,6 +154,7 @@ impl NgramMeasure {
         } else {
             self.warn_of_short_strings(text, strings, job);
         }
+        longest >= self.orders.low
     }
 
     /// A string without n-grams has defined values, but some of them look like a perfect match.
@@ -199,7 +202,12 @@ impl Measure for NgramMeasure {
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
-        let (_, profile) = self.columns(strings, job)?;
+        let (text, alphabet) = self.text(strings, job)?;
+        self.warn_of_columns(&text, strings, job);
+        if let Some(overlap) = self.if_long(&text, job)? {
+            return self.long_pair(&text, overlap, job);
+        }
+        let (_, profile) = self.columns_of(&text, alphabet, strings, job)?;
         let equal = strings.get(0) == strings.get(1);
         let value =
             if equal { profile.own_values[0] } else { profile.pair_value(&self.recipe, job)? };

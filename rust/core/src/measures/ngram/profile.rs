@@ -105,6 +105,18 @@ impl Profile {
         Ok(Self { parts, own_values })
     }
 
+    /// Counts of a whole-number kernel, which may lack n-grams that `own_sums` include.
+    pub fn of_counts(
+        measure: &NgramMeasure,
+        counts: Sparse,
+        own_sums: &[u64],
+        job: &Job,
+    ) -> Result<Self> {
+        let part =
+            Part::new(measure, measure.orders.low, counts, Arc::new(Weights::One), None, job)?;
+        Ok(Self { parts: vec![part], own_values: measure.weighted(own_sums)? })
+    }
+
     /// The value of string 0, as the row, and string 1, before normalising.
     pub fn pair_value(&self, recipe: &Recipe, job: &Job) -> Result<f64> {
         let mut value = 0.0;

@@ -1,0 +1,220 @@
+//! The pairs within a threshold, for long n-grams: a prefix filter on hashes, then exact scores.
+//!
+//! All n-grams have one order, from rare to common, and a string's prefix is its rarest few. Two
+//! strings can share no more than their prefixes do, and the tail of the one whose prefix ends first
+//! (Bayardo, Ma and Srikant, 2007). Hashes can only raise that bound. The pairs for which it reaches
+//! the threshold are scored from their symbols.
+
+use std::ops::Range;
+
+use super::{NgramMeasure, Normalization};
+use crate::features::shared::{self, Counter, Overlap, Prefix, Sieve, Wanted, Windows};
+use crate::features::text::Text;
+use crate::gram::IntegerTerm;
+use crate::routes::{self, Extent};
+use crate::sink::{Keep, Selection, Sink};
+use crate::sparse::{Entry, Sparse};
+use crate::{Job, Result, memory, simd};
+
+/// The rows that are tried before all are.
+const PILOT: usize = 128;
+
+pub struct Join<'a> {
+    measure: &'a NgramMeasure,
+    overlap: Overlap,
+    /// The columns, and then the rows unless they are the columns.
+    texts: &'a [&'a Text],
+    selection: &'a Selection,
+    bar: f64,
+    share: f64,
+}
+
+/// The prefixes of all strings, and the n-grams that two of them share.
+struct Prefixes {
+    prefixes: Vec<Prefix>,
+    postings: Sparse,
+    /// The same by string.
+    ngrams: Sparse,
+}
+
+fn extent(texts: &[&Text]) -> Extent {
+    let (strings, symbols) =
+        (texts.iter().map(|t| t.len()).sum(), texts.iter().map(|t| t.total()).sum());
+    Extent { strings, symbols }
+}
+
+impl<'a> Join<'a> {
+    /// The join that would fill `sink`, if one is worth trying.
+    pub fn new(
+        measure: &'a NgramMeasure,
+        overlap: Overlap,
+        texts: &'a [&'a Text],
+        sink: &'a dyn Sink,
+        job: &Job,
+    ) -> Option<Self> {
+        let selection = sink.selection().filter(|s| matches!(s.keep(), Keep::Within(_)))?;
+        let (bar, kind) = (selection.shortlist().bar(), measure.normalization);
+        let share = kind.least_share(bar, overlap.term == IntegerTerm::Min);
+        // Under containment, no part of a column can be left out.
+        let is_possible = matches!(kind, Normalization::Cosine | Normalization::Jaccard)
+            && measure.orders.low == measure.orders.high;
+        (is_possible && routes::tries_join(extent(texts), share, job)).then_some(Self {
+            measure,
+            overlap,
+            texts,
+            selection,
+            bar,
+            share,
+        })
+    }
+
+    /// Fills the sink, unless a trial finds too many candidates. Says whether it did. Rows that are
+    /// not the columns come with their sums with themselves.
+    pub fn select(&self, row_sums: Option<&[u64]>, job: &Job) -> Result<bool> {
+        let (width, all) = (self.texts[0].len(), extent(self.texts));
+        let windows = Windows::new(self.texts, self.measure.orders.low);
+        let (sieve, mut prefixes) =
+            Sieve::of_prefixes(self.texts, (windows.keying, self.overlap), self.share, job)?;
+        for (prefix, &own_sum) in prefixes[width..].iter_mut().zip(row_sums.unwrap_or_default()) {
+            prefix.own_sum = own_sum;
+        }
+        let windows = Windows { sieve: Some(&sieve), trusts_hashes: true, ..windows };
+        let wanted = if row_sums.is_some() { Wanted::Across(width) } else { Wanted::Shared };
+        // With a cap, two n-grams that have one hash would count as one.
+        let uncapped = Overlap { cap: u32::MAX, ..self.overlap };
+        let (postings, _) = shared::postings(&[windows], uncapped, wanted, job)?;
+        let index = Prefixes { prefixes, ngrams: postings.transposed(job)?, postings };
+
+        let rows = if row_sums.is_some() { width..all.strings } else { 0..width };
+        let searcher = || Searcher {
+            join: self,
+            index: &index,
+            first_row: rows.start,
+            counter: Counter::new(self.texts[self.texts.len() - 1], windows.keying, self.overlap),
+            sums: Vec::new(),
+            candidates: Vec::new(),
+        };
+        if !self.pays(&mut searcher(), rows.clone(), job)? {
+            return Ok(false);
+        }
+        job.begin("joining", rows.len() as u64);
+        let step = (rows.len() / (16 * job.threads())).clamp(1, 256);
+        job.map_with(rows.clone().step_by(step).rev(), searcher, |searcher, first| {
+            let own = first..rows.end.min(first + step);
+            own.clone().try_for_each(|row| searcher.row(row, job))?;
+            job.advance(own.len() as u64)
+        })?;
+        Ok(true)
+    }
+
+    fn pays(&self, searcher: &mut Searcher, rows: Range<usize>, job: &Job) -> Result<bool> {
+        let (step, mut hits, mut rereads) = (rows.len().div_ceil(PILOT).max(1), 0, 0);
+        for row in rows.clone().skip(step / 2).step_by(step) {
+            hits += searcher.find_candidates(row, job)?;
+            let lengths = searcher.candidates.iter().map(|&c| self.texts[0].span(c as usize).len());
+            rereads += lengths.sum::<usize>();
+        }
+        let pairs = rows.len() as f64 * self.texts[0].len() as f64
+            / if rows.start == 0 { 2.0 } else { 1.0 };
+        let [hits, rereads] = [hits, rereads].map(|work| work as f64 * step as f64);
+        Ok(routes::finishes_join(extent(self.texts), pairs, hits, rereads, job))
+    }
+
+    fn value(&self, sum: f64, row: &Prefix, column: &Prefix) -> f64 {
+        let kind = self.measure.normalization;
+        kind.apply(sum, kind.norm(row.own_sum as f64), kind.norm(column.own_sum as f64))
+    }
+
+    /// Whether two strings could reach the bar, if their prefixes have the sum `common`.
+    #[inline(always)]
+    fn could_reach(&self, common: u64, row: &Prefix, column: &Prefix) -> bool {
+        let (first, other) =
+            if row.cutoff <= column.cutoff { (row, column) } else { (column, row) };
+        let [common, tail, a, b] =
+            [common, first.tail, first.own_sum, other.own_sum].map(|n| n as i64 as f64);
+        let most = match self.overlap.term {
+            IntegerTerm::Min => (common + tail).min(a).min(b),
+            IntegerTerm::Product => (common + (tail * b).sqrt()).min((a * b).sqrt()),
+        } * (1.0 + 1e-9);
+        match self.measure.normalization {
+            Normalization::Jaccard => most >= self.bar * (a + b - most),
+            _ => most * most >= self.bar * self.bar * a * b,
+        }
+    }
+}
+
+/// Strings are numbered through both texts.
+struct Searcher<'a> {
+    join: &'a Join<'a>,
+    index: &'a Prefixes,
+    first_row: usize,
+    counter: Counter<'a>,
+    /// By column, and all zero between rows. They stop at the largest `u32`.
+    sums: Vec<u32>,
+    candidates: Vec<u32>,
+}
+
+impl Searcher<'_> {
+    /// Finds the columns that could reach the bar, of a square matrix only those before the row.
+    /// Says how many entries that took.
+    fn find_candidates(&mut self, row: usize, job: &Job) -> Result<usize> {
+        let (Prefixes { prefixes, postings, ngrams }, join) = (self.index, self.join);
+        let width = join.texts[0].len();
+        if self.sums.is_empty() {
+            (self.sums, self.candidates) =
+                (memory::zeroed(width)?, memory::with_capacity(width + 1)?);
+        }
+        self.candidates.clear();
+        let (own, end, mut hits) = (ngrams.list(row), row.min(width) as u32, 0);
+        for (at, &Entry { index, count }) in own.iter().enumerate() {
+            if let Some([near, .., far]) =
+                ngrams.entries.get(ngrams.offsets[row] + at + 8..).and_then(|e| e.get(..9))
+            {
+                simd::prefetch(&postings.offsets, far.index as usize);
+                simd::prefetch(&postings.entries, postings.offsets[near.index as usize]);
+            }
+            for entry in postings.list(index as usize).iter().take_while(|entry| entry.index < end)
+            {
+                let sum = &mut self.sums[entry.index as usize];
+                if *sum == 0 {
+                    self.candidates.push(entry.index);
+                }
+                let term = join.overlap.term.of(count, entry.count);
+                *sum = (u64::from(*sum) + term).min(u32::MAX.into()) as u32;
+                hits += 1;
+            }
+            if at % 256 == 255 {
+                job.check()?;
+            }
+        }
+        self.candidates.retain(|&column| {
+            let sum = std::mem::take(&mut self.sums[column as usize]);
+            sum == u32::MAX
+                || join.could_reach(sum.into(), &prefixes[row], &prefixes[column as usize])
+        });
+        Ok(hits)
+    }
+
+    fn row(&mut self, string: usize, job: &Job) -> Result<()> {
+        let (join, prefixes, row) = (self.join, &self.index.prefixes, string - self.first_row);
+        let is_square = join.texts.len() == 1;
+        if is_square {
+            let own = join.measure.normalization.diagonal(prefixes[row].own_sum as f64);
+            join.selection.put_cells(row, [(row, own)].into_iter())?;
+        }
+        self.find_candidates(string, job)?;
+        if !self.candidates.is_empty() {
+            self.counter.read(row, job)?;
+        }
+        for column in self.candidates.iter().map(|&column| column as usize) {
+            let sum = self.counter.sum_with(join.texts[0], column, job)?;
+            let value = join.value(sum as f64, &prefixes[string], &prefixes[column]);
+            join.selection.put_cells(row, [(column, value)].into_iter())?;
+            if is_square {
+                join.selection.put_cells(column, [(row, value)].into_iter())?;
+            }
+            job.check()?;
+        }
+        Ok(())
+    }
+}

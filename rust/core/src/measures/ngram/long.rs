@@ -1,0 +1,230 @@
+//! A count kernel on long n-grams, whose columns are kept as their symbols and nothing else.
+
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+use super::index::CountIndex;
+use super::join::Join;
+use super::profile::Profile;
+use super::{NgramMeasure, Normalization};
+use crate::features::shared::{self, Keying, Overlap, PairSums, Sieve, Wanted, Windows};
+use crate::features::text::Text;
+use crate::routes;
+use crate::runtime::cached;
+use crate::sink::{Sink, Tile};
+use crate::sparse::{Entry, Sparse};
+use crate::symbols::{Alphabet, offsets_of};
+use crate::{Job, Result, Strings, memory};
+
+pub struct LongIndex {
+    pub measure: NgramMeasure,
+    pub text: Text,
+    pub alphabet: Alphabet,
+    overlap: Overlap,
+    own_sums: OnceLock<Vec<u64>>,
+    /// The n-grams that two columns share, once the columns have been the rows.
+    square: OnceLock<CountIndex>,
+}
+
+impl NgramMeasure {
+    /// The kernel in whole numbers, if it can be computed without a dictionary.
+    pub(super) fn long_overlap(&self) -> Option<Overlap> {
+        let (orders, cap) = (self.orders, self.recipe.definition.count_kernel()?.cap);
+        let is_possible = (orders.decay == 1.0 || orders.low == orders.high)
+            && orders.high <= routes::LONGEST_COMPARED
+            && orders.high - orders.low < routes::MOST_HASHED_ORDERS
+            && matches!(cap, 1 | u32::MAX);
+        self.recipe.term.integer().filter(|_| is_possible).map(|term| Overlap { term, cap })
+    }
+
+    /// The same, if that is the way to count `text`.
+    pub(super) fn if_long(&self, text: &Text, job: &Job) -> Result<Option<Overlap>> {
+        let Some(overlap) = self.long_overlap() else { return Ok(None) };
+        self.orders.check_weight(self.orders.low)?;
+        let diversity = || shared::diversity(text, self.orders.low);
+        Ok(routes::are_long(text.extent(), diversity, job)?.then_some(overlap))
+    }
+
+    pub(super) fn range(&self) -> RangeInclusive<usize> {
+        self.orders.low..=self.orders.high
+    }
+
+    /// The values that whole-number sums stand for, before normalising.
+    pub(super) fn weighted(&self, sums: &[u64]) -> Result<Vec<f64>> {
+        let weight = self.weight(self.orders.low);
+        memory::collect(sums.iter().map(|&sum| weight * sum as f64))
+    }
+
+    /// The value of the two strings of `text`.
+    pub(super) fn long_pair(&self, text: &Text, overlap: Overlap, job: &Job) -> Result<f64> {
+        let texts = [text];
+        let orders: Vec<_> = self.range().map(|n| Windows::new(&texts, n)).collect();
+        let sums = Self::pair_sums(&orders, overlap, job)?;
+        let values = self.weighted(&[sums.get(0, 1), sums.get(0, 0), sums.get(1, 1)])?;
+        let kind = self.normalization;
+        Ok(kind.apply(values[0], kind.norm(values[1]), kind.norm(values[2])))
+    }
+
+    /// The sums of every two strings of `orders`.
+    fn pair_sums(orders: &[Windows], overlap: Overlap, job: &Job) -> Result<PairSums> {
+        let mut sums = PairSums::zeros(orders[0].strings())?;
+        orders.iter().try_for_each(|windows| sums.add(windows, overlap, job))?;
+        Ok(sums)
+    }
+}
+
+impl LongIndex {
+    pub fn new(measure: NgramMeasure, overlap: Overlap, text: Text, alphabet: Alphabet) -> Self {
+        let (own_sums, square) = Default::default();
+        Self { measure, text, alphabet, overlap, own_sums, square }
+    }
+
+    /// The matrix of the columns with themselves.
+    pub fn fill_square(&self, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let texts = [&self.text];
+        if let Some(join) = Join::new(&self.measure, self.overlap, &texts, sink, job)
+            && join.select(None, job)?
+        {
+            return Ok(());
+        }
+        let orders: Vec<_> = self.measure.range().map(|n| Windows::new(&texts, n)).collect();
+        let width = self.text.len();
+        if routes::sums_pairs(self.text.extent(), PairSums::bytes(width), job) {
+            let sums = NgramMeasure::pair_sums(&orders, self.overlap, job)?;
+            let own_sums = cached(&self.own_sums, || diagonal(&sums, 0..width))?;
+            return self.put_sums(&sums, (0, width), (own_sums, own_sums), sink, job);
+        }
+        let index = cached(&self.square, || {
+            let (postings, sums) = shared::postings(&orders, self.overlap, Wanted::Shared, job)?;
+            let own_sums = self.own_sums.get_or_init(|| sums);
+            CountIndex::of_postings(self.measure.clone(), own_sums, postings, job)
+        })?;
+        index.fill(None, sink, job)
+    }
+
+    /// The matrix of `strings`, which were read as `text` in `alphabet`.
+    pub fn fill(
+        &self,
+        (text, alphabet): (&Text, &Alphabet),
+        strings: &Strings,
+        sink: &dyn Sink,
+        job: &Job,
+    ) -> Result<()> {
+        let is_alike =
+            alphabet.break_code().is_some() && alphabet.break_code() == self.alphabet.break_code();
+        let recoded = (!is_alike)
+            .then(|| text.recoded(alphabet, &self.alphabet, strings, job))
+            .transpose()?;
+        let texts = [&self.text, recoded.as_ref().unwrap_or(text)];
+        let (width, height) = (self.text.len(), text.len());
+        let small = [(0, 1), (1, 0)]
+            .into_iter()
+            .find(|&(small, large)| {
+                routes::is_lopsided(texts[small].extent(), texts[large].extent())
+            })
+            .map(|(small, _)| texts[small]);
+        if let Some(join) = Join::new(&self.measure, self.overlap, &texts, sink, job)
+            && (small.is_none() || job.forced().search.is_some())
+            && join.select(Some(&self.sums_of(text, job)?), job)?
+        {
+            return Ok(());
+        }
+
+        let sieve =
+            |n| small.map(|small| Sieve::of_known(small, &texts, Keying::new(texts[0], n), job));
+        let sieves = self.measure.range().filter_map(sieve).collect::<Result<Vec<_>>>()?;
+        let windows = |(at, n)| Windows { sieve: sieves.get(at), ..Windows::new(&texts, n) };
+        let orders: Vec<_> = self.measure.range().enumerate().map(windows).collect();
+        // The sums of strings with themselves come with the others, unless windows are left out.
+        let own_sums = |found: &[u64]| -> Result<(Vec<u64>, &[u64])> {
+            let columns = match (small, self.measure.normalizes()) {
+                (None, _) => {
+                    cached(&self.own_sums, || memory::collect(found[..width].iter().copied()))?
+                }
+                (Some(_), true) => cached(&self.own_sums, || self.sums_of(&self.text, job))?,
+                (Some(_), false) => &[][..],
+            };
+            // An n-gram with a symbol that no column has is left out too.
+            let is_whole = small.is_none() && (is_alike || !texts[1].has_breaks());
+            match is_whole || !self.measure.normalizes() {
+                true => Ok((memory::collect(found[width..].iter().copied())?, columns)),
+                false => Ok((self.sums_of(text, job)?, columns)),
+            }
+        };
+        let extent = routes::Extent { strings: width + height, symbols: orders[0].expected() };
+        if routes::sums_pairs(extent, PairSums::bytes(width + height), job) {
+            let sums = NgramMeasure::pair_sums(&orders, self.overlap, job)?;
+            let (rows, columns) = own_sums(&diagonal(&sums, 0..width + height)?)?;
+            return self.put_sums(&sums, (width, height), (&rows, columns), sink, job);
+        }
+        let (both, found) = shared::postings(&orders, self.overlap, Wanted::Across(width), job)?;
+        let (row_sums, column_sums) = own_sums(&found)?;
+        // Without a norm they only bound the sums, and those of the sieved windows do that too.
+        let column_sums = if column_sums.is_empty() { &found[..width] } else { column_sums };
+        let (postings, of_rows) = divided(both, width, job)?;
+        let rows = Profile::of_counts(&self.measure, of_rows.transposed(job)?, &row_sums, job)?;
+        drop(of_rows);
+        CountIndex::of_postings(self.measure.clone(), column_sums, postings, job)?.fill(
+            Some(&rows),
+            sink,
+            job,
+        )
+    }
+
+    fn sums_of(&self, text: &Text, job: &Job) -> Result<Vec<u64>> {
+        shared::own_sums(text, self.measure.range(), self.overlap, job)
+    }
+
+    /// The rows are the `height` strings of `sums` from `first` on.
+    fn put_sums(
+        &self,
+        sums: &PairSums,
+        (first, height): (usize, usize),
+        (rows, columns): (&[u64], &[u64]),
+        sink: &dyn Sink,
+        job: &Job,
+    ) -> Result<()> {
+        let (kind, weight) =
+            (self.measure.normalization, self.measure.weight(self.measure.orders.low));
+        let norms = |own_sums| kind.norms(&self.measure.weighted(own_sums)?);
+        let (rows, columns, width) = (norms(rows)?, norms(columns)?, self.text.len());
+        let mut values = memory::zeroed(width)?;
+        for row in 0..height {
+            for (column, value) in values.iter_mut().enumerate() {
+                *value = weight * sums.get(first + row, column) as f64;
+                if kind != Normalization::None {
+                    *value = kind.apply(*value, rows[row], columns[column]);
+                }
+            }
+            sink.put(&Tile::new(row..row + 1, 0..width, &values))?;
+            job.check()?;
+        }
+        Ok(())
+    }
+}
+
+fn diagonal(sums: &PairSums, strings: std::ops::Range<usize>) -> Result<Vec<u64>> {
+    memory::collect(strings.map(|string| sums.get(string, string)))
+}
+
+/// The postings of the strings before `divide`, and those of the others, numbered from 0.
+fn divided(both: Sparse, divide: usize, job: &Job) -> Result<(Sparse, Sparse)> {
+    let cuts =
+        both.map(job, |list| both.list(list).partition_point(|e| (e.index as usize) < divide))?;
+    let side = |late: bool| {
+        let part = |list: usize| {
+            let (early, others) = both.list(list).split_at(cuts[list]);
+            if late { others } else { early }
+        };
+        let offsets = offsets_of((0..both.len()).map(|list| part(list).len()))?;
+        let mut entries = memory::with_capacity(offsets[both.len()])?;
+        let first = if late { divide as u32 } else { 0 };
+        for run in both.runs() {
+            entries.extend(run.flat_map(part).map(|e| Entry { index: e.index - first, ..*e }));
+            job.check()?;
+        }
+        Ok(Sparse { offsets, entries, width: if late { both.width - divide } else { divide } })
+    };
+    let [early, late] = <[_; 2]>::try_from(job.map([false, true], side)?).expect("two sides");
+    Ok((early, late))
+}
