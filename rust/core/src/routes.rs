@@ -55,7 +55,7 @@ impl Forced {
 
 /// The size of some strings.
 #[derive(Debug, Clone, Copy)]
-pub struct Extent {
+pub struct Volume {
     pub strings: usize,
     pub symbols: usize,
 }
@@ -75,59 +75,59 @@ const LONGEST_BUCKETED: usize = 1 << 12;
 const DICTIONARY_BYTES_A_SYMBOL: usize = 48;
 
 /// Whether the strings are so few that it is for later rows to say if the n-grams are long.
-pub(crate) fn is_small(extent: Extent) -> bool {
-    extent.symbols < LEAST_LONG_SYMBOLS
+pub(crate) fn is_small(volume: Volume) -> bool {
+    volume.symbols < LEAST_LONG_SYMBOLS
 }
 
 /// Whether to count without a dictionary.
 pub(crate) fn are_long(
-    extent: Extent,
+    volume: Volume,
     diversity: impl FnOnce() -> crate::Result<f64>,
     job: &Job,
 ) -> crate::Result<bool> {
     Ok(match job.forced().counting {
         Some(route) => matches!(route, Counting::Pairs | Counting::Shared),
-        None => !is_small(extent) && diversity()? >= LEAST_DIVERSITY,
+        None => !is_small(volume) && diversity()? >= LEAST_DIVERSITY,
     })
 }
 
 /// For long n-grams: [`Counting::Pairs`], whose threads take `bytes` each, or [`Counting::Shared`].
-pub(crate) fn sums_pairs(extent: Extent, bytes: usize, job: &Job) -> bool {
+pub(crate) fn sums_pairs(volume: Volume, bytes: usize, job: &Job) -> bool {
     let is_affordable = bytes.saturating_mul(job.threads() + 1) <= job.working_memory();
-    match (job.forced().counting, extent.strings) {
+    match (job.forced().counting, volume.strings) {
         (Some(route), _) => route == Counting::Pairs,
         (None, ..=256) => true,
-        (None, ..=2048) if extent.symbols / extent.strings >= 4 * extent.strings => is_affordable,
+        (None, ..=2048) if volume.symbols / volume.strings >= 4 * volume.strings => is_affordable,
         // Its time for a window grows with the strings, but the postings might not fit.
-        (None, _) => is_affordable && 16 * extent.symbols > job.working_memory(),
+        (None, _) => is_affordable && 16 * volume.symbols > job.working_memory(),
     }
 }
 
 /// For short n-grams: [`Counting::Buckets`] or [`Counting::Tables`]. `repeats_little` says whether
 /// most n-grams are new to their string, without which the windows would outweigh their counts.
 pub(crate) fn counts_in_buckets(
-    extent: Extent,
+    volume: Volume,
     repeats_little: impl FnOnce() -> bool,
     job: &Job,
 ) -> bool {
     match job.forced().counting {
         Some(route) => route == Counting::Buckets,
         None => {
-            (job.sizes().least_partitioned..=extent.strings * LONGEST_BUCKETED)
-                .contains(&extent.symbols)
+            (job.sizes().least_partitioned..=volume.strings * LONGEST_BUCKETED)
+                .contains(&volume.symbols)
                 && repeats_little()
         }
     }
 }
 
 /// Whether one side is so much smaller that only its n-grams are looked for in the other.
-pub(crate) fn is_lopsided(small: Extent, large: Extent) -> bool {
+pub(crate) fn is_lopsided(small: Volume, large: Volume) -> bool {
     8 * small.symbols <= large.symbols
 }
 
 /// Whether long n-grams should get a dictionary after all, as so many small `batches` of rows have
 /// each had the columns read again.
-pub(crate) fn needs_dictionary(columns: Extent, batches: usize, job: &Job) -> bool {
+pub(crate) fn needs_dictionary(columns: Volume, batches: usize, job: &Job) -> bool {
     let bytes = DICTIONARY_BYTES_A_SYMBOL * columns.symbols;
     job.forced().counting.is_none()
         && (batches >= 8 && bytes <= job.working_memory()
@@ -206,12 +206,12 @@ pub(crate) fn bounds_budget(
 }
 
 /// Whether to try [`Search::Join`], where a string needs `share` of itself in common with another.
-pub(crate) fn tries_join(extent: Extent, share: f64, job: &Job) -> bool {
+pub(crate) fn tries_join(volume: Volume, share: f64, job: &Job) -> bool {
     match job.forced().search {
         Some(route) => route == Search::Join && share > 0.0,
         None => {
-            extent.strings > 256
-                && extent.symbols <= LONGEST_JOINED * extent.strings
+            volume.strings > 256
+                && volume.symbols <= LONGEST_JOINED * volume.strings
                 && 1.0 - share <= LONGEST_PREFIX
         }
     }
@@ -220,14 +220,14 @@ pub(crate) fn tries_join(extent: Extent, share: f64, job: &Job) -> bool {
 /// Whether to go on with a join that has `hits` to add and `rereads` symbols of candidates to read.
 /// It loses where nearly all of the `pairs` are alike.
 pub(crate) fn finishes_join(
-    extent: Extent,
+    volume: Volume,
     pairs: f64,
     hits: f64,
     rereads: f64,
     job: &Job,
 ) -> bool {
     let (symbols, features) =
-        (extent.symbols as f64, extent.symbols as f64 / extent.strings as f64);
+        (volume.symbols as f64, volume.symbols as f64 / volume.strings as f64);
     let by_postings = 200.0 * symbols + (pairs * cell(features)).min(3.0 * rereads + 20.0 * hits);
     job.forced().search.is_some() || 3.0 * hits + 25.0 * rereads <= by_postings
 }

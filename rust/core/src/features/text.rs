@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::routes::Extent;
+use crate::routes::Volume;
 use crate::sparse::GRAIN;
 use crate::symbols::{
     ABSENT, Alphabet, Code, Codes, Corpus, Unit, complement, offsets_of, strand_order,
@@ -73,8 +73,8 @@ impl Text {
         self.offsets[self.len()]
     }
 
-    pub fn extent(&self) -> Extent {
-        Extent { strings: self.len(), symbols: self.total() }
+    pub fn volume(&self) -> Volume {
+        Volume { strings: self.len(), symbols: self.total() }
     }
 
     pub fn span(&self, string: usize) -> Range<usize> {
@@ -232,10 +232,9 @@ fn pack_canonical<C: Code>(codes: &[C], width: usize, keys: &mut [u64]) {
     }
     let (mut firsts, mut lasts) = ([0u32; PIECE + 16], [0u32; PIECE + 16]);
     for at in 0..count + 16 {
-        let four =
-            |of: &[u8; PIECE + 64]| [of[at], of[at + 4], of[at + 8], of[at + 12]].map(u32::from);
-        let ([a, b, c, d], [e, f, g, h]) = (four(&forward), four(&reverse));
-        (firsts[at], lasts[at]) = (a << 24 | b << 16 | c << 8 | d, h << 24 | g << 16 | f << 8 | e);
+        let (f, r) = (&forward, &reverse);
+        firsts[at] = u32::from_be_bytes([f[at], f[at + 4], f[at + 8], f[at + 12]]);
+        lasts[at] = u32::from_le_bytes([r[at], r[at + 4], r[at + 8], r[at + 12]]);
     }
     let spare = 64 - 2 * width as u32;
     for (at, key) in keys.iter_mut().enumerate().take(PIECE) {

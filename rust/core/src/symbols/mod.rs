@@ -86,12 +86,14 @@ pub trait Code: bytemuck::Pod + Ord + Into<u32> + Send + Sync {
 }
 
 impl Code for u8 {
+    #[inline(always)]
     fn narrow(code: u32) -> Self {
         code as u8
     }
 }
 
 impl Code for u32 {
+    #[inline(always)]
     fn narrow(code: u32) -> Self {
         code
     }
@@ -134,12 +136,13 @@ impl Corpus {
     /// # Ok::<(), gramian_core::Error>(())
     /// ```
     pub fn new(strings: &Strings, unit: Unit, job: &Job) -> Result<Self> {
-        let runs = split_evenly(strings.offsets(), 4 * job.threads(), 1 << 17);
+        let runs = |each: usize| split_evenly(strings.offsets(), each * job.threads(), 1 << 17);
         job.begin("symbols", 2 * strings.offsets()[strings.len()] as u64);
         if strings.kind() == Kind::Tokens || unit == Unit::Word {
-            words::read(strings, &runs, job)
+            // Each run has a table of its words, to be merged with the others.
+            words::read(strings, &runs(1), job)
         } else {
-            scalars::read(strings, unit, &runs, job)
+            scalars::read(strings, unit, &runs(4), job)
         }
     }
 

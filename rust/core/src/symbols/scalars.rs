@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::{Alphabet, Code, Codes, Corpus, DNA_BREAK, PROTEIN_BREAK, RESIDUES, Unit, offsets_of};
-use crate::{Job, Kind, Result, Strings, memory};
+use crate::{Job, Kind, Result, Strings, memory, simd};
 
 /// Bytes between checks for cancellation.
 const STRIDE: usize = 1 << 20;
@@ -18,10 +18,12 @@ pub(super) fn read(
 ) -> Result<Corpus> {
     let of_text = strings.kind() == Kind::Text;
     let decode = of_text && unit != Unit::Byte;
-    let surveys = job.map(runs, |run| survey(strings, run.clone(), decode, job))?;
+    let fixed = unit.fixed_alphabet();
+    let is_dna = matches!(fixed, Some(Alphabet::Dna));
+    let surveys =
+        job.map(runs, |run| survey(strings, run.clone(), decode, fixed.is_some(), job))?;
     let offsets = offsets_of(surveys.iter().flat_map(|survey| &survey.lengths).copied())?;
 
-    let fixed = unit.fixed_alphabet();
     let mut values = Vec::with_capacity(128);
     let mut low = [0; 256];
     for (value, code) in low.iter_mut().enumerate() {
@@ -46,7 +48,7 @@ pub(super) fn read(
         (None, true) => Alphabet::Chars(values),
         (None, false) => Alphabet::Bytes { values, of_text },
     };
-    let coder = Coder { low, high, decode };
+    let coder = Coder { low, high, decode, is_dna };
     let codes = match alphabet.len() {
         ..=256 => Codes::Narrow(coder.encode(strings, runs, &offsets, job)?),
         _ => Codes::Wide(coder.encode(strings, runs, &offsets, job)?),
@@ -54,14 +56,12 @@ pub(super) fn read(
     Ok(Corpus { alphabet, codes, offsets })
 }
 
+/// Without a branch or a table, so that it vectorises.
+#[inline(always)]
 fn base_code(byte: u8) -> u32 {
-    match byte.to_ascii_uppercase() {
-        b'A' => 0,
-        b'C' => 1,
-        b'G' => 2,
-        b'T' | b'U' => 3,
-        _ => DNA_BREAK,
-    }
+    let is = |letter: u8| u8::from(byte & !0x20 == letter);
+    let below_break = 4 * is(b'A') + 3 * is(b'C') + 2 * is(b'G') + is(b'T') + is(b'U');
+    (DNA_BREAK as u8 - below_break).into()
 }
 
 fn residue_code(byte: u8) -> u32 {
@@ -76,9 +76,16 @@ struct Survey {
     lengths: Vec<usize>,
 }
 
-fn survey(strings: &Strings, run: Range<usize>, decode: bool, job: &Job) -> Result<Survey> {
-    let (mut low, mut high) = ([false; 256], Vec::new());
+fn survey(
+    strings: &Strings,
+    run: Range<usize>,
+    decode: bool,
+    is_fixed: bool,
+    job: &Job,
+) -> Result<Survey> {
+    let (mut low, mut high) = ([is_fixed; 256], Vec::new());
     scan(strings.span(run.clone()), decode, job, |piece| match piece {
+        Piece::Bytes(_) if is_fixed => {}
         Piece::Bytes(bytes) => bytes.iter().for_each(|&byte| low[usize::from(byte)] = true),
         Piece::Char(value @ ..256) => low[value] = true,
         Piece::Char(value) => {
@@ -105,6 +112,7 @@ struct Coder {
     low: [u32; 256],
     high: Vec<u32>,
     decode: bool,
+    is_dna: bool,
 }
 
 impl Coder {
@@ -120,6 +128,14 @@ impl Coder {
         job.map(runs.iter().zip(memory::carve(&mut codes, lengths)), |(run, codes)| {
             let mut written = 0;
             scan(strings.span(run.clone()), self.decode, job, |piece| match piece {
+                Piece::Bytes(bytes) if self.is_dna && bytes.len() >= 32 => {
+                    let pairs = codes[written..][..bytes.len()].iter_mut().zip(bytes);
+                    simd::vectorised(
+                        #[inline(always)]
+                        || pairs.for_each(|(code, &byte)| *code = C::narrow(base_code(byte))),
+                    );
+                    written += bytes.len();
+                }
                 Piece::Bytes(bytes) => {
                     for (code, &byte) in codes[written..][..bytes.len()].iter_mut().zip(bytes) {
                         *code = C::narrow(self.low[usize::from(byte)]);
@@ -153,11 +169,14 @@ fn scan(bytes: &[u8], decode: bool, job: &Job, mut visit: impl FnMut(Piece)) -> 
             at = end;
         }
         while at < end {
+            let first = at;
             while let Some(block) = bytes[at..end].first_chunk::<16>()
                 && u128::from_ne_bytes(*block) & u128::from_ne_bytes([0x80; 16]) == 0
             {
-                visit(Piece::Bytes(block));
                 at += 16;
+            }
+            if first < at {
+                visit(Piece::Bytes(&bytes[first..at]));
             }
             while at < end && bytes[at].is_ascii() {
                 visit(Piece::Bytes(&bytes[at..=at]));

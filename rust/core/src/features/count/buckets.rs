@@ -94,7 +94,7 @@ pub fn is_suited(text: &Text, orders: &RangeInclusive<usize>, job: &Job) -> bool
         && orders.clone().count() <= 1 << LACKING
         && text.len() < 1 << (32 - LACKING)
         && text.total() * orders.clone().count() < u32::MAX as usize
-        && routes::counts_in_buckets(text.extent(), || repeats_little(text, *orders.end()), job)
+        && routes::counts_in_buckets(text.volume(), || repeats_little(text, *orders.end()), job)
 }
 
 /// Whether most n-grams of a few strings are new to their string.

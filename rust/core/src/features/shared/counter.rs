@@ -1,18 +1,18 @@
 //! The n-grams of one string at a time, and its exact sum with any other.
 
-use super::Overlap;
+use super::IntegerKernel;
 use super::keys::{BATCH, Keying};
-use super::numbering::{Numbers, Witnesses};
+use super::numbering::{Numbers, UNROLL, Witnesses};
 use super::partition::grow;
 use crate::features::text::Text;
 use crate::{Job, Result};
 
-pub struct Counter<'a> {
+pub struct StringCounter<'a> {
     keying: Keying,
-    overlap: Overlap,
+    pub kernel: IntegerKernel,
     /// The text of the string that was read last.
     text: &'a Text,
-    table: Numbers,
+    table: Numbers<u64>,
     witnesses: Witnesses,
     /// By number, from 1: how often that string has an n-gram, and how often the other has so far.
     counts: Vec<u32>,
@@ -22,15 +22,20 @@ pub struct Counter<'a> {
     places: Vec<usize>,
 }
 
-impl<'a> Counter<'a> {
-    pub fn new(text: &'a Text, keying: Keying, overlap: Overlap) -> Self {
-        let (table, witnesses, counts, met) = Default::default();
+impl<'a> StringCounter<'a> {
+    pub fn new(text: &'a Text, keying: Keying, kernel: IntegerKernel) -> Self {
+        let (table, (witnesses, counts, met)) = (Numbers::new(), Default::default());
         let (keys, numbers, places) = (vec![0; BATCH], vec![0; BATCH], Vec::new());
-        Self { keying, overlap, text, table, witnesses, counts, met, keys, numbers, places }
+        Self { keying, kernel, text, table, witnesses, counts, met, keys, numbers, places }
     }
 
-    /// Counts one string.
-    pub fn read(&mut self, string: usize, job: &Job) -> Result<()> {
+    /// Counts one string. `each` gets the key and the number of each window.
+    pub fn read(
+        &mut self,
+        string: usize,
+        job: &Job,
+        mut each: impl FnMut(&[u64], &[u32]) -> Result<()>,
+    ) -> Result<()> {
         let (text, keying) = (self.text, self.keying);
         self.table.clear(text.span(string).len().min(1 << 16))?;
         self.witnesses.clear();
@@ -46,7 +51,8 @@ impl<'a> Counter<'a> {
                 self.witnesses.confirm(&mut self.table, (&self.places, numbers), drop, same)?;
             }
             grow(&mut self.counts, self.table.count + 1)?;
-            numbers.iter().for_each(|&number| self.counts[number as usize] += 1);
+            tally(numbers, &mut self.counts);
+            each(keys, numbers)?;
             if done % 64 == 63 {
                 job.check()?;
             }
@@ -54,11 +60,9 @@ impl<'a> Counter<'a> {
         Ok(())
     }
 
-    /// The key of each n-gram of that string, with what it adds to the string's sum with itself.
-    #[inline(always)]
-    pub fn ngrams(&self) -> impl Iterator<Item = (u64, u64)> {
-        let (counts, overlap) = (self.counts.iter().skip(1), self.overlap);
-        self.table.keys().iter().zip(counts).map(move |(&key, &c)| (key, overlap.of(c, c)))
+    /// How often that string has each n-gram, by number.
+    pub fn counts(&self) -> &[u32] {
+        &self.counts
     }
 
     /// The sum of that string with one of `other`, a text in the same alphabet.
@@ -69,18 +73,26 @@ impl<'a> Counter<'a> {
         for (done, batch) in keying.batches(other, other.span(string)).enumerate() {
             let keys = &mut self.keys[..batch.len()];
             keying.keys(other, batch.start, keys);
-            for (place, &key) in batch.zip(&*keys) {
-                let mut number = self.table.get(key);
-                if number != 0 && keying.exact_bits.is_none() {
+            let numbers = &mut self.numbers[..batch.len()];
+            numbers.iter_mut().zip(&*keys).for_each(|(number, &key)| *number = self.table.get(key));
+            for (place, number) in batch.zip(&mut *numbers) {
+                if *number != 0 && keying.exact_bits.is_none() {
                     let fits = |first| keying.confirms((self.text, first), (other, place));
-                    number = self.witnesses.find(number, fits).unwrap_or(0);
+                    *number = self.witnesses.find(*number, fits).unwrap_or(0);
                 }
-                self.met[number as usize] += 1;
             }
+            tally(numbers, &mut self.met);
             if done % 64 == 63 {
                 job.check()?;
             }
         }
-        Ok(self.counts.iter().zip(&self.met).map(|(&a, &b)| self.overlap.of(a, b)).sum())
+        Ok(self.counts.iter().zip(&self.met).map(|(&a, &b)| self.kernel.of(a, b)).sum())
     }
+}
+
+#[inline(never)]
+fn tally(numbers: &[u32], counts: &mut [u32]) {
+    let (groups, others) = numbers.as_chunks::<UNROLL>();
+    groups.iter().for_each(|&group| group.iter().for_each(|&number| counts[number as usize] += 1));
+    others.iter().for_each(|&number| counts[number as usize] += 1);
 }

@@ -13,7 +13,7 @@ mod postings;
 mod sieve;
 mod sums;
 
-pub use counter::Counter;
+pub use counter::StringCounter;
 pub use keys::{Keying, diversity};
 pub use partition::Windows;
 pub use postings::{Wanted, own_sums, postings};
@@ -24,13 +24,13 @@ use crate::gram::IntegerTerm;
 
 /// A count kernel at one order, in whole numbers.
 #[derive(Debug, Clone, Copy)]
-pub struct Overlap {
+pub struct IntegerKernel {
     pub term: IntegerTerm,
     /// Counts above this make no difference.
     pub cap: u32,
 }
 
-impl Overlap {
+impl IntegerKernel {
     #[inline(always)]
     pub fn of(self, a: u32, b: u32) -> u64 {
         self.term.of(a.min(self.cap), b.min(self.cap))

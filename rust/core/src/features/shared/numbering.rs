@@ -1,107 +1,114 @@
 //! Numbering the n-grams of one bucket.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::keys::spread;
-use crate::{Result, memory};
+use super::partition::grow;
+use crate::features::table::too_many_ngrams;
+use crate::{Result, memory, simd};
+
+/// Loops that store where a load says take this many items at a time, and load them all first. Many
+/// virtual machines let no load pass a store whose address is not known yet.
+pub const UNROLL: usize = 8;
+
+pub trait Key: Pod + Eq + Into<u64> + Send + Sync {}
+
+impl Key for u32 {}
+impl Key for u64 {}
+
+/// A key and its number. An empty slot has the number 0.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C, packed(4))]
+struct Slot<K>(K, u32);
 
 /// Numbers keys from 1 in order of first sight. Unlike a `Table` it stays in the cache, where a
 /// wrongly guessed branch costs more than a load does.
-#[derive(Default)]
-pub struct Numbers {
-    /// A number, or 0.
-    slots: Vec<u32>,
-    /// By number.
-    keys: Vec<u64>,
+pub struct Numbers<K> {
+    slots: Vec<Slot<K>>,
     pub count: usize,
 }
 
-impl Numbers {
+#[inline(always)]
+fn home(key: impl Key, slots: usize) -> usize {
+    (spread(key.into()) >> (64 - slots.trailing_zeros())) as usize
+}
+
+/// The slot that holds `key`, or the empty one where it belongs, from `at` on.
+#[inline(always)]
+fn probe<K: Key>(slots: &[Slot<K>], key: K, mut at: usize) -> usize {
+    // One test for both, as which it is cannot be guessed.
+    while (slots[at].0.into() ^ key.into()).min(slots[at].1.into()) != 0 {
+        at = (at + 1) & (slots.len() - 1);
+    }
+    at
+}
+
+impl<K: Key> Numbers<K> {
+    pub fn new() -> Self {
+        Self { slots: Vec::new(), count: 0 }
+    }
+
     /// Starts again, with room for about `expected` keys.
     pub fn clear(&mut self, expected: usize) -> Result<()> {
         self.count = 0;
-        self.resize(expected)
-    }
-
-    fn resize(&mut self, keys: usize) -> Result<()> {
-        let size = (5 * keys).next_power_of_two().max(64);
         self.slots.clear();
-        memory::reserve(&mut self.slots, size)?;
-        self.slots.resize(size, 0);
-        for number in 1..=self.count {
-            let at = self.probe(self.keys[number]);
-            // A number from `add` repeats an earlier key.
-            if self.slots[at] == 0 {
-                self.slots[at] = number as u32;
-            }
-        }
-        Ok(())
+        grow(&mut self.slots, (4 * expected).next_power_of_two().max(64))
     }
 
     fn reserve(&mut self, additional: usize) -> Result<()> {
-        let wanted = self.count + additional + 2;
-        if wanted > u32::MAX as usize {
-            return Err(crate::features::table::too_many_ngrams());
+        if self.count + additional >= u32::MAX as usize {
+            return Err(too_many_ngrams());
         }
-        super::partition::grow(&mut self.keys, wanted)?;
-        match 3 * self.count + 2 * additional > self.slots.len() {
-            true => self.resize(self.count + additional),
-            false => Ok(()),
+        if 2 * (self.count + additional) > self.slots.len() {
+            let mut slots = memory::zeroed((4 * (self.count + additional)).next_power_of_two())?;
+            for &slot in self.slots.iter().filter(|slot| slot.1 != 0) {
+                let at = probe(&slots, slot.0, home(slot.0, slots.len()));
+                slots[at] = slot;
+            }
+            self.slots = slots;
         }
-    }
-
-    #[inline(always)]
-    fn home(slots: &[u32], key: u64) -> usize {
-        (spread(key) >> (64 - slots.len().trailing_zeros())) as usize
-    }
-
-    /// The slot that holds `key`, or the empty one where it belongs.
-    #[inline(always)]
-    fn probe(&self, key: u64) -> usize {
-        let mut at = Self::home(&self.slots, key);
-        while self.slots[at] != 0 && self.keys[self.slots[at] as usize] != key {
-            at = (at + 1) & (self.slots.len() - 1);
-        }
-        at
-    }
-
-    /// By number, from 1.
-    pub fn keys(&self) -> &[u64] {
-        self.keys.get(1..=self.count).unwrap_or_default()
+        Ok(())
     }
 
     /// The number of `key`, or 0.
     #[inline(always)]
-    pub fn get(&self, key: u64) -> u32 {
-        self.slots[self.probe(key)]
+    pub fn get(&self, key: K) -> u32 {
+        self.slots[probe(&self.slots, key, home(key, self.slots.len()))].1
     }
 
     /// Writes the number of each key.
     #[inline(never)]
-    pub fn number(&mut self, keys: &[u64], numbers: &mut [u32]) -> Result<()> {
+    pub fn number(&mut self, keys: &[K], numbers: &mut [u32]) -> Result<()> {
         self.reserve(keys.len())?;
-        let (slots, known) = (&mut self.slots[..], &mut self.keys[..]);
-        let mut next = self.count as u32 + 1;
-        for (&key, number) in keys.iter().zip(numbers) {
-            // An empty slot leads to this copy, so a new key and a known one take the same branch.
-            known[0] = key;
-            let mut at = Self::home(slots, key);
-            while known[slots[at] as usize] != key {
-                at = (at + 1) & (slots.len() - 1);
-            }
-            let is_new = slots[at] == 0;
-            *number = std::hint::select_unpredictable(is_new, next, slots[at]);
-            slots[at] = *number;
-            known[next as usize] = key;
-            next += u32::from(is_new);
-        }
-        self.count = next as usize - 1;
+        self.count = simd::vectorised(
+            #[inline(always)]
+            || {
+                let (slots, mut next) = (&mut self.slots[..], self.count as u32 + 1);
+                // The slots of a whole piece are found first, and come into the cache meanwhile.
+                for (keys, numbers) in keys.chunks(64).zip(numbers.chunks_mut(64)) {
+                    let mut homes = [0; 64];
+                    for (at, &key) in homes.iter_mut().zip(keys) {
+                        *at = home(key, slots.len());
+                        simd::prefetch(slots, *at);
+                    }
+                    for ((&key, &home), number) in keys.iter().zip(&homes).zip(numbers) {
+                        let slot = &mut slots[probe(slots, key, home)];
+                        let is_new = slot.1 == 0;
+                        *number = std::hint::select_unpredictable(is_new, next, slot.1);
+                        *slot = Slot(key, *number);
+                        next += u32::from(is_new);
+                    }
+                }
+                next as usize - 1
+            },
+        );
         Ok(())
     }
 
-    /// A further number for the key of `number`, which two n-grams turned out to have.
-    pub fn add(&mut self, number: u32) -> Result<u32> {
+    /// A further number, for a key that two n-grams turned out to have.
+    fn add(&mut self) -> Result<u32> {
         self.reserve(1)?;
         self.count += 1;
-        self.keys[self.count] = self.keys[number as usize];
         Ok(self.count as u32)
     }
 }
@@ -109,7 +116,7 @@ impl Numbers {
 /// Tells apart the n-grams that have one hash, by their symbols.
 #[derive(Default)]
 pub struct Witnesses {
-    /// By number: where the n-gram was first seen, plus 1, and the next number with its hash, or 0.
+    /// By number: where the n-gram was first seen, and the next number with its hash, or 0.
     seen: Vec<(usize, u32)>,
 }
 
@@ -122,31 +129,35 @@ impl Witnesses {
     #[inline(always)]
     pub fn confirm(
         &mut self,
-        table: &mut Numbers,
+        table: &mut Numbers<impl Key>,
         (places, numbers): (&[usize], &mut [u32]),
         prefetch: impl Fn(usize),
         same: impl Fn(usize, usize) -> bool,
     ) -> Result<()> {
-        super::partition::grow(&mut self.seen, table.count + 1)?;
-        for (places, numbers) in places.chunks(64).zip(numbers.chunks_mut(64)) {
-            let (mut again, mut found) = ([0u8; 64], 0);
-            for (at, (&place, &number)) in places.iter().zip(&*numbers).enumerate() {
-                let first = &mut self.seen[number as usize].0;
-                again[found % 64] = at as u8;
-                found += usize::from(*first != 0);
-                *first = std::hint::select_unpredictable(*first != 0, *first, place + 1);
+        let mut next = self.seen.len().max(1) as u32;
+        grow(&mut self.seen, table.count + 1)?;
+        for (places, numbers) in places.chunks(256).zip(numbers.chunks_mut(256)) {
+            // Numbers are given in order, so a window is its n-gram's first if it has the next one.
+            let (mut firsts, mut again, mut found, start) = ([0u8; 256], [0u8; 256], 0, next);
+            for (at, &number) in numbers.iter().enumerate() {
+                (firsts[(at - found) % 256], again[found % 256]) = (at as u8, at as u8);
+                found += usize::from(number < next);
+                next = next.max(number + 1);
+            }
+            for (seen, &at) in self.seen[start as usize..next as usize].iter_mut().zip(&firsts) {
+                seen.0 = places[usize::from(at)];
             }
             for &at in &again[..found] {
                 prefetch(places[usize::from(at)]);
-                prefetch(self.seen[numbers[usize::from(at)] as usize].0 - 1);
+                prefetch(self.seen[numbers[usize::from(at)] as usize].0);
             }
             for &at in &again[..found] {
                 let (place, number) = (places[usize::from(at)], &mut numbers[usize::from(at)]);
                 *number = match self.find(*number, |first| same(first, place)) {
                     Ok(number) => number,
                     Err(last) => {
-                        let new = table.add(last)?;
-                        memory::push(&mut self.seen, (place + 1, 0))?;
+                        let new = table.add()?;
+                        memory::push(&mut self.seen, (place, 0))?;
                         self.seen[last as usize].1 = new;
                         new
                     }
@@ -161,7 +172,7 @@ impl Witnesses {
     pub fn find(&self, mut number: u32, fits: impl Fn(usize) -> bool) -> Result<u32, u32> {
         loop {
             match self.seen[number as usize] {
-                (first, _) if fits(first - 1) => return Ok(number),
+                (first, _) if fits(first) => return Ok(number),
                 (_, 0) => return Err(number),
                 (_, next) => number = next,
             }
@@ -176,7 +187,7 @@ mod tests {
     #[test]
     fn ngrams_with_one_hash_get_numbers_of_their_own() {
         let symbols: Vec<usize> = (0..3000).map(|place| place * place % 211).collect();
-        let (mut table, mut witnesses) = (Numbers::default(), Witnesses::default());
+        let (mut table, mut witnesses) = (Numbers::new(), Witnesses::default());
         table.clear(0).unwrap();
         let (places, mut numbers) = (Vec::from_iter(0..symbols.len()), vec![0; symbols.len()]);
         for (places, numbers) in places.chunks(100).zip(numbers.chunks_mut(100)) {

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use bytemuck::{Pod, Zeroable};
 
 use super::keys::{BATCH, Keying};
-use super::numbering::{Numbers, Witnesses};
+use super::numbering::{Key, Numbers, UNROLL, Witnesses};
 use super::sieve::Sieve;
 use crate::features::text::Text;
 use crate::{Job, Result, memory, simd, with_codes};
@@ -39,31 +39,38 @@ pub(super) trait Consumer: Send {
 
 /// What is stored of a window. The bucket says the rest of its key, and the run the rest of where it is.
 trait Record: Pod + Send + Sync {
+    type Key: Key;
     /// The low bits of an exact key that it holds.
     const KEY_BITS: u32;
     const MOST_STRINGS: usize = 1 << STRING_BITS;
     const IS_PLACED: bool = false;
 
     fn new(key: u64, string: u32, place: u32) -> Self;
-    fn key(self) -> u64;
+    fn key(self) -> Self::Key;
     fn string(self) -> u32;
 
     fn place(self) -> usize {
         0
     }
 
+    /// The low bits, folded to 32.
+    #[inline(always)]
+    fn fold(key: u64) -> u32 {
+        key as u32 ^ ((key & ((1 << Self::KEY_BITS) - 1)) >> 27) as u32
+    }
+
     /// The bucket, before it is cut to a mask. The key's high bits are added to a hash of the low
     /// ones, so that two keys with the same bucket and the same low bits are equal.
     #[inline(always)]
     fn bucket(key: u64) -> u32 {
-        let low = key & ((1 << Self::KEY_BITS) - 1);
-        let hash = (low as u32 ^ (low >> 27) as u32).wrapping_mul(0x9E37_79B1);
+        let hash = Self::fold(key).wrapping_mul(0x9E37_79B1);
         (hash >> 12 ^ hash >> 22).wrapping_add((key >> Self::KEY_BITS) as u32)
     }
 }
 
 /// The rest of a short key, in a run of one string.
 impl Record for u32 {
+    type Key = u32;
     const KEY_BITS: u32 = 32;
     const MOST_STRINGS: usize = 1;
 
@@ -73,18 +80,24 @@ impl Record for u32 {
     }
 
     #[inline(always)]
-    fn key(self) -> u64 {
-        self.into()
+    fn key(self) -> u32 {
+        self
     }
 
     #[inline(always)]
     fn string(self) -> u32 {
         0
     }
+
+    #[inline(always)]
+    fn fold(key: u64) -> u32 {
+        key as u32
+    }
 }
 
 /// The rest of a key, and the string.
 impl Record for u64 {
+    type Key = u64;
     const KEY_BITS: u32 = 64 - STRING_BITS;
 
     #[inline(always)]
@@ -109,18 +122,18 @@ impl Record for u64 {
 struct Placed(u64);
 
 impl Record for Placed {
+    type Key = u32;
     const KEY_BITS: u32 = 63;
     const IS_PLACED: bool = true;
 
     #[inline(always)]
     fn new(key: u64, string: u32, place: u32) -> Self {
-        let kept = key >> (PLACE_BITS + STRING_BITS) << (PLACE_BITS + STRING_BITS);
-        Self(kept | u64::from(place << STRING_BITS | string))
+        Self(key >> 32 << 32 | u64::from(place << STRING_BITS | string))
     }
 
     #[inline(always)]
-    fn key(self) -> u64 {
-        self.0 >> (PLACE_BITS + STRING_BITS)
+    fn key(self) -> u32 {
+        (self.0 >> 32) as u32
     }
 
     #[inline(always)]
@@ -209,7 +222,7 @@ impl<'a> Windows<'a> {
         let passes = buckets.div_ceil(width);
         let share = (expected * width / buckets).max(1);
         let longest = if R::IS_PLACED { 1 << PLACE_BITS } else { 1 << 24 };
-        let length = (128 * width).max(4 * size).saturating_mul(symbols.div_ceil(share));
+        let length = (64 * width).max(4 * size).saturating_mul(symbols.div_ceil(share));
         let runs = self.runs(
             length.min(symbols / (2 * job.threads())).max(size).min(longest),
             R::MOST_STRINGS,
@@ -218,7 +231,7 @@ impl<'a> Windows<'a> {
         job.begin("partitioning", (passes * symbols + 2 * expected) as u64);
         // Only the pages that get records are ever mapped.
         let mut store = memory::zeroed::<R>(symbols.min(share + share / 8))?;
-        let idle = Mutex::new(Vec::new());
+        let idle = Mutex::new(Vec::<Worker<R, C>>::new());
         for first in (0..buckets).step_by(width) {
             let (own, left) = (first..buckets.min(first + width), Mutex::new(&mut store[..]));
             let sorted = job.map_with(&runs, Default::default, |unsorted, run| {
@@ -331,39 +344,47 @@ impl<'a> Windows<'a> {
 #[inline(never)]
 fn scatter<R: Record>(records: &[R], buckets: &[u16], width: usize, target: &mut [R]) -> Vec<u32> {
     let mut cursors = [0u32; MOST_BUCKETS];
-    buckets.iter().for_each(|&bucket| cursors[usize::from(bucket) % MOST_BUCKETS] += 1);
+    let slot = |bucket: u16| usize::from(bucket) % MOST_BUCKETS;
+    let (groups, others) = buckets.as_chunks::<UNROLL>();
+    groups.iter().for_each(|&group| group.iter().for_each(|&bucket| cursors[slot(bucket)] += 1));
+    others.iter().for_each(|&bucket| cursors[slot(bucket)] += 1);
     let total = cursors[..width].iter_mut().fold(0, |sum, size| sum + std::mem::replace(size, sum));
     let starts = [&cursors[..width], &[total]].concat();
     // Written in order, fresh memory comes into the cache sooner than by the scattering below.
     target.fill(R::zeroed());
-    for (&record, &bucket) in records.iter().zip(buckets) {
-        let cursor = &mut cursors[usize::from(bucket) % MOST_BUCKETS];
-        let at = *cursor;
-        *cursor = at + 1;
-        target[at as usize] = record;
+    let mut place = |bucket: u16| {
+        cursors[slot(bucket)] += 1;
+        cursors[slot(bucket)] as usize - 1
+    };
+    let (whole, rest) = records.as_chunks::<UNROLL>();
+    for (&records, &buckets) in whole.iter().zip(groups) {
+        let mut places = [0; UNROLL];
+        (0..UNROLL).for_each(|at| places[at] = place(buckets[at]));
+        (0..UNROLL).for_each(|at| target[places[at]] = records[at]);
     }
+    rest.iter().zip(others).for_each(|(&record, &bucket)| target[place(bucket)] = record);
     starts
 }
 
 /// A consumer, and the chunk of a bucket that is being gathered for it.
-struct Worker<C> {
+struct Worker<R: Record, C> {
     consumer: C,
-    table: Numbers,
+    table: Numbers<R::Key>,
     witnesses: Witnesses,
-    keys: Vec<u64>,
+    keys: Vec<R::Key>,
     strings: Vec<u32>,
     /// Twice the start of the window, plus its text.
     places: Vec<usize>,
     numbers: Vec<u32>,
 }
 
-impl<C: Consumer> Worker<C> {
+impl<R: Record, C: Consumer> Worker<R, C> {
     fn new(consumer: C) -> Self {
-        let (table, witnesses, keys, strings, places) = Default::default();
+        let (table, (witnesses, keys, strings, places)) = (Numbers::new(), Default::default());
         Self { consumer, table, witnesses, keys, strings, places, numbers: vec![0; 2 * CHUNK] }
     }
 
-    fn bucket<R: Record>(
+    fn bucket(
         &mut self,
         windows: &Windows,
         runs: &[Run],

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Zeroable;
 
-use super::Overlap;
+use super::IntegerKernel;
 use super::partition::{Consumer, Windows, grow};
 use crate::features::table::too_many_ngrams;
 use crate::features::text::Text;
@@ -28,7 +28,7 @@ pub enum Wanted {
 /// which means nothing if windows were sieved out.
 pub fn postings(
     orders: &[Windows],
-    overlap: Overlap,
+    kernel: IntegerKernel,
     wanted: Wanted,
     job: &Job,
 ) -> Result<(Sparse, Vec<u64>)> {
@@ -44,7 +44,7 @@ pub fn postings(
     for windows in orders {
         let lister = || {
             let (ngrams, sightings, pieces) = Default::default();
-            Ok(Lister { overlap, wanted, own_sums: &own_sums, ngrams, sightings, used: 0, pieces })
+            Ok(Lister { kernel, wanted, own_sums: &own_sums, ngrams, sightings, used: 0, pieces })
         };
         let first = pieces.len();
         pieces.extend(windows.consume(lister, job)?.into_iter().flat_map(|lister| lister.pieces));
@@ -58,16 +58,16 @@ pub fn postings(
 pub fn own_sums(
     text: &Text,
     orders: RangeInclusive<usize>,
-    overlap: Overlap,
+    kernel: IntegerKernel,
     job: &Job,
 ) -> Result<Vec<u64>> {
-    if overlap.term == IntegerTerm::Min && overlap.cap == u32::MAX {
+    if kernel.term == IntegerTerm::Min && kernel.cap == u32::MAX {
         let windows = |string| orders.clone().map(|n| text.windows(string, n) as u64).sum();
         return memory::collect((0..text.len()).map(windows));
     }
     let texts = [text];
     let orders: Vec<_> = orders.map(|n| Windows::new(&texts, n)).collect();
-    Ok(postings(&orders, overlap, Wanted::Nothing, job)?.1)
+    Ok(postings(&orders, kernel, Wanted::Nothing, job)?.1)
 }
 
 /// The lists of one bucket, and where each ends.
@@ -108,7 +108,7 @@ struct Ngram {
 }
 
 struct Lister<'a> {
-    overlap: Overlap,
+    kernel: IntegerKernel,
     wanted: Wanted,
     own_sums: &'a [AtomicU64],
     /// By number.
@@ -171,10 +171,10 @@ impl Consumer for Lister<'_> {
         for &[number, string, count] in &self.sightings[..self.used] {
             let ngram = &mut self.ngrams[number as usize];
             entries[ngram.strings as usize] =
-                Entry { index: string, count: count.min(self.overlap.cap) };
+                Entry { index: string, count: count.min(self.kernel.cap) };
             ngram.strings += ngram.is_early;
             if count > 1 {
-                let excess = self.overlap.of(count, count).wrapping_sub(count.into());
+                let excess = self.kernel.of(count, count).wrapping_sub(count.into());
                 self.own_sums[string as usize].fetch_add(excess, Relaxed);
             }
         }

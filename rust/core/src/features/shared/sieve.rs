@@ -1,13 +1,12 @@
 //! Leaving out the windows that cannot matter, before they are stored.
 
-use super::keys::{Keying, sample, spread};
-use super::{Counter, Overlap};
+use super::keys::{BATCH, Keying, sample, spread};
+use super::numbering::UNROLL;
+use super::partition::grow;
+use super::{IntegerKernel, StringCounter};
 use crate::features::text::Text;
 use crate::sparse::GRAIN;
-use crate::{Job, Result, memory, simd, split_evenly};
-
-/// The ranks below this are those of n-grams that the sample lacks.
-const UNSEEN_RANKS: u64 = 160;
+use crate::{Job, Result, memory, split_evenly};
 
 /// Gives each n-gram a rank by its hash. A window passes if that is at most its string's cutoff.
 pub struct Sieve {
@@ -25,6 +24,13 @@ pub struct Prefix {
     /// The string's sum with itself, and the part of it that comes from the other n-grams.
     pub own_sum: u64,
     pub tail: u64,
+}
+
+impl Prefix {
+    /// How much longer than needed it is, so that a few n-grams in common make no candidate.
+    pub fn margin(own_sum: f64) -> f64 {
+        2.0 + own_sum / 64.0
+    }
 }
 
 #[inline(always)]
@@ -63,7 +69,7 @@ impl Sieve {
     /// from a sample of the first text.
     pub fn of_prefixes(
         texts: &[&Text],
-        (keying, overlap): (Keying, Overlap),
+        (keying, kernel): (Keying, IntegerKernel),
         share: f64,
         job: &Job,
     ) -> Result<(Self, Vec<Prefix>)> {
@@ -73,12 +79,11 @@ impl Sieve {
             (memory::with_capacity(texts.iter().map(|t| t.len()).sum())?, 0.0);
         for text in texts {
             let runs = split_evenly(&text.offsets, usize::MAX, 2 * GRAIN);
-            let counter = || Counter::new(text, keying, overlap);
+            let counter = || (StringCounter::new(text, keying, kernel), Vec::new());
             let found = job.map_with(runs, counter, |counter, run| {
                 let mut found = memory::with_capacity(run.len())?;
                 for string in run.clone() {
-                    counter.read(string, job)?;
-                    found.push(prefix(counter, &ranks, share));
+                    found.push(prefix(counter, string, (&ranks, share), job)?);
                 }
                 job.advance((text.offsets[run.end] - text.offsets[run.start]) as u64)?;
                 Ok(found)
@@ -96,51 +101,81 @@ impl Sieve {
     /// Sets all bits in the bucket of each key that does not pass.
     pub(super) fn strike_out(&self, string: usize, keys: &[u64], buckets: &mut [u32]) {
         let cutoff = self.cutoffs.get(string).copied().unwrap_or(0);
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                for (&key, bucket) in keys.iter().zip(buckets) {
-                    *bucket |=
-                        u32::from(self.ranks[cell(&self.ranks, key)] > cutoff).wrapping_neg();
-                }
-            },
-        );
+        let mut ranks = [0; BATCH];
+        look_up(&self.ranks, keys, &mut ranks);
+        for (bucket, &rank) in buckets.iter_mut().zip(&ranks) {
+            *bucket |= u32::from(rank > cutoff).wrapping_neg();
+        }
     }
 }
 
 /// A rank for each cell, which grows with its count in a sample. Ties are broken at random.
 fn ranks(text: &Text, keying: Keying, job: &Job) -> Result<Vec<u8>> {
-    let cells = (text.total() / 32).clamp(1 << 8, 1 << 22).next_power_of_two();
+    let cells = (text.total() / 64).clamp(1 << 8, 1 << 24).next_power_of_two();
     let mut ranks = memory::zeroed::<u8>(cells)?;
-    sample(text, keying, (cells / 2, 256), |keys| {
+    sample(text, keying, (2 * cells, 256), |keys| {
         for &key in keys {
             let at = cell(&ranks, key);
             ranks[at] = ranks[at].saturating_add(1);
         }
         job.check()
     })?;
+    // Each count gets a share of the ranks that follows its share of the cells.
+    let mut starts = [0; 257];
+    ranks.iter().for_each(|&count| starts[usize::from(count) + 1] += 1);
+    (1..starts.len()).for_each(|count| starts[count] += starts[count - 1]);
     for (at, rank) in ranks.iter_mut().enumerate() {
-        let (first, span) = match *rank {
-            0 => (0, UNSEEN_RANKS),
-            1 => (UNSEEN_RANKS, 48),
-            count @ 2..6 => (UNSEEN_RANKS + 32 + 8 * u64::from(count), 8),
-            count => (UNSEEN_RANKS + 74 + 2 * u64::from(count.ilog2() + 1), 2),
-        };
-        *rank = (first + ((at as u64 % 256 * span) >> 8)) as u8;
+        let (count, start) = (usize::from(*rank), starts[usize::from(*rank)]);
+        let place = start + (((starts[count + 1] - start) * (at % 256)) >> 8);
+        // The few cells of frequent n-grams have most of the windows, and need ranks of their own.
+        *rank = (((place * 216) >> cells.ilog2())
+            + count.min(8)
+            + 4 * count.max(1).ilog2() as usize) as u8;
     }
     Ok(ranks)
 }
 
-fn prefix(counter: &Counter, ranks: &[u8], share: f64) -> Prefix {
-    let mut sums = [0u64; 256];
-    counter.ngrams().for_each(|(key, own)| sums[usize::from(ranks[cell(ranks, key)])] += own);
+/// `own` is scratch space for the rank of each of the string's n-grams.
+fn prefix(
+    (counter, own): &mut (StringCounter, Vec<u8>),
+    string: usize,
+    (ranks, share): (&[u8], f64),
+    job: &Job,
+) -> Result<Prefix> {
+    let mut found = [0; BATCH];
+    counter.read(string, job, |keys, numbers| {
+        look_up(ranks, keys, &mut found);
+        grow(own, numbers.iter().fold(0, |most, &number| most.max(number)) as usize + 1)?;
+        let ((groups, others), own) = (numbers.as_chunks::<UNROLL>(), &mut own[..]);
+        for (&numbers, &ranks) in groups.iter().zip(found.as_chunks::<UNROLL>().0) {
+            (0..UNROLL).for_each(|at| own[numbers[at] as usize] = ranks[at]);
+        }
+        let ranks = &found[UNROLL * groups.len()..];
+        others.iter().zip(ranks).for_each(|(&number, &rank)| own[number as usize] = rank);
+        Ok(())
+    })?;
+    let (mut sums, counts) = ([0u64; 256], counter.counts());
+    let mut add = |rank: u8, count: u32| sums[usize::from(rank)] += counter.kernel.of(count, count);
+    let (groups, others) = counts.as_chunks::<UNROLL>();
+    for (&ranks, &counts) in own.as_chunks::<UNROLL>().0.iter().zip(groups) {
+        (0..UNROLL).for_each(|at| add(ranks[at], counts[at]));
+    }
+    own[UNROLL * groups.len()..].iter().zip(others).for_each(|(&rank, &count)| add(rank, count));
     let own_sum: u64 = sums.iter().sum();
-    // A few n-grams more than needed, so that a chance one in common does not make a candidate.
-    let most = (share * own_sum as f64 - 2.0 - own_sum as f64 / 64.0).max(0.0) as u64;
+    let most = (share * own_sum as f64 - Prefix::margin(own_sum as f64)).max(0.0) as u64;
     let (mut cutoff, mut tail) = (0, own_sum - sums[0]);
     while tail > most {
         cutoff += 1;
         tail -= sums[usize::from(cutoff)];
     }
-    Prefix { cutoff, own_sum, tail }
+    Ok(Prefix { cutoff, own_sum, tail })
+}
+
+/// Writes the rank of each key. The loads miss the cache, and overlap in a loop of their own.
+#[inline(never)]
+fn look_up(ranks: &[u8], keys: &[u64], found: &mut [u8; BATCH]) {
+    let shift = 64 - ranks.len().trailing_zeros();
+    for (rank, &key) in found.iter_mut().zip(keys) {
+        *rank = ranks[(spread(key) >> shift) as usize];
+    }
 }

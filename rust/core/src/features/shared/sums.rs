@@ -4,7 +4,8 @@
 //! time. N-grams are numbered as the strings bring them. The 64 of a word therefore come from one
 //! string, only its relatives have any of them, and the other pairs are skipped.
 
-use super::Overlap;
+use super::IntegerKernel;
+use super::numbering::UNROLL;
 use super::partition::{Consumer, Windows, grow};
 use crate::gram::IntegerTerm;
 use crate::{Job, Result, memory, simd};
@@ -32,11 +33,11 @@ impl PairSums {
     }
 
     /// Adds what the n-grams of `windows` give each pair. The cap must be 1, or none.
-    pub fn add(&mut self, windows: &Windows, overlap: Overlap, job: &Job) -> Result<()> {
+    pub fn add(&mut self, windows: &Windows, kernel: IntegerKernel, job: &Job) -> Result<()> {
         let strings = windows.strings();
         let adder = || {
-            Ok(Adder {
-                overlap,
+            Ok(PairAdder {
+                kernel,
                 // An odd number of cache lines keeps one string's words out of each other's sets.
                 stride: strings.next_multiple_of(8) | 8,
                 sums: Self::zeros(strings)?.0,
@@ -53,8 +54,8 @@ impl PairSums {
     }
 }
 
-struct Adder {
-    overlap: Overlap,
+struct PairAdder {
+    kernel: IntegerKernel,
     stride: usize,
     sums: Vec<u64>,
     /// For each 64 n-grams, a word for each string. All zero between buckets.
@@ -65,20 +66,27 @@ struct Adder {
     present: Vec<[u64; 2]>,
 }
 
-impl Consumer for Adder {
+impl Consumer for PairAdder {
     fn take(&mut self, numbers: &[u32], strings: &[u32], count: usize) -> Result<()> {
         grow(&mut self.words, (count / 64 + 1) * self.stride)?;
         let (words, stride) = (&mut self.words[..], self.stride);
-        let mut set = |number: u32, string: u32| {
-            let (word, bit) =
-                (&mut words[number as usize / 64 * stride + string as usize], 1 << (number % 64));
-            std::mem::replace(word, *word | bit) & bit != 0
-        };
-        let windows = numbers.iter().copied().zip(strings.iter().copied());
-        if self.overlap.cap == 1 {
-            windows.for_each(|(number, string)| _ = set(number, string));
-            return Ok(());
+        let place = |number: u32, string: u32| number as usize / 64 * stride + string as usize;
+        let mut done = 0;
+        if self.kernel.cap == 1 {
+            for (&numbers, &strings) in
+                numbers.as_chunks::<UNROLL>().0.iter().zip(strings.as_chunks::<UNROLL>().0)
+            {
+                (0..UNROLL).for_each(|at| {
+                    words[place(numbers[at], strings[at])] |= 1 << (numbers[at] % 64)
+                });
+                done += UNROLL;
+            }
         }
+        let mut set = |number: u32, string: u32| {
+            let (word, bit) = (&mut words[place(number, string)], 1 << (number % 64));
+            std::mem::replace(word, *word | bit) & bit != 0 && self.kernel.cap > 1
+        };
+        let windows = numbers.iter().copied().zip(strings.iter().copied()).skip(done);
         memory::reserve(&mut self.repeats, numbers.len())?;
         for (number, string) in windows.filter(|&(number, string)| set(number, string)) {
             match self.repeats.last_mut() {
@@ -127,7 +135,7 @@ fn add_common(words: &mut [u64], present: &mut [[u64; 2]], sums: &mut [u64]) -> 
     words.len() + found * found
 }
 
-impl Adder {
+impl PairAdder {
     /// The bits give a pair 1 for an n-gram. With counts `1 + a` and `1 + b`, this adds the rest:
     /// `min(a, b)`, or `a·b + a + b`.
     fn add_repeats(&mut self, job: &Job) -> Result<()> {
@@ -143,9 +151,9 @@ impl Adder {
             for (at, &[_, string, again]) in repeats.iter().enumerate() {
                 let row = row_start(string as usize);
                 for &[_, other, other_again] in &repeats[..=at] {
-                    self.sums[row + other as usize] += self.overlap.term.of(again, other_again);
+                    self.sums[row + other as usize] += self.kernel.term.of(again, other_again);
                 }
-                if self.overlap.term == IntegerTerm::Product {
+                if self.kernel.term == IntegerTerm::Product {
                     let (string, again) = (string as usize, u64::from(again));
                     self.sums[row + string] += again;
                     for other in (0..words.len()).filter(|&s| words[s] >> (number % 64) & 1 != 0) {

@@ -53,8 +53,8 @@ pub fn own_values(
     alphabet: Alphabet,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    if let Some(overlap) = measure.if_long(text, job)? {
-        return measure.weighted(&shared::own_sums(text, measure.range(), overlap, job)?);
+    if let Some(kernel) = measure.if_long(text, job)? {
+        return measure.weighted(&shared::own_sums(text, measure.range(), kernel, job)?);
     }
     match for_tree(measure, text) {
         Some(lengths) => substrings::own_values(&lengths, text, job),

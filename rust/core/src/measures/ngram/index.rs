@@ -82,14 +82,13 @@ impl NgramIndex {
     pub fn new(measure: NgramMeasure, columns: &Strings, job: &Job) -> Result<Self> {
         let (text, alphabet) = measure.text(columns, job)?;
         let has_ngrams = measure.warn_of_columns(&text, columns, job);
-        let long = |overlap, text, alphabet| {
-            Some(LongIndex::new(measure.clone(), overlap, text, alphabet))
-        };
-        let (long, named) = match (measure.if_long(&text, job)?, measure.long_overlap()) {
-            (Some(overlap), _) => (long(overlap, text, alphabet), OnceLock::new()),
-            (None, Some(overlap)) if routes::is_small(text.extent()) => {
+        let long =
+            |kernel, text, alphabet| Some(LongIndex::new(measure.clone(), kernel, text, alphabet));
+        let (long, named) = match (measure.if_long(&text, job)?, measure.integer_kernel()) {
+            (Some(kernel), _) => (long(kernel, text, alphabet), OnceLock::new()),
+            (None, Some(kernel)) if routes::is_small(text.volume()) => {
                 let named = Named::new(&measure, &text, alphabet.clone(), job)?;
-                (long(overlap, text, alphabet), named.into())
+                (long(kernel, text, alphabet), named.into())
             }
             _ if measure.learned.is_some() => {
                 let (dictionary, profile) = measure.columns_of(&text, alphabet, columns, job)?;
@@ -109,8 +108,8 @@ impl NgramIndex {
     /// The route without a dictionary, if these rows should take it.
     fn long_for(&self, rows: &Text, job: &Job) -> Result<Option<&LongIndex>> {
         let Some(long) = &self.long else { return Ok(None) };
-        let (columns, is_named) = (long.text.extent(), self.named.get().is_some());
-        let is_long = match routes::is_lopsided(rows.extent(), columns) {
+        let (columns, is_named) = (long.text.volume(), self.named.get().is_some());
+        let is_long = match routes::is_lopsided(rows.volume(), columns) {
             false if is_named => self.measure.if_long(rows, job)?.is_some(),
             false => true,
             true if is_named => false,

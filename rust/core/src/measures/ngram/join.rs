@@ -8,20 +8,22 @@
 use std::ops::Range;
 
 use super::{NgramMeasure, Normalization};
-use crate::features::shared::{self, Counter, Overlap, Prefix, Sieve, Wanted, Windows};
+use crate::features::shared::{self, IntegerKernel, Prefix, Sieve, StringCounter, Wanted, Windows};
 use crate::features::text::Text;
 use crate::gram::IntegerTerm;
-use crate::routes::{self, Extent};
+use crate::routes::{self, Volume};
 use crate::sink::{Keep, Selection, Sink};
 use crate::sparse::{Entry, Sparse};
 use crate::{Job, Result, memory, simd};
 
 /// The rows that are tried before all are.
 const PILOT: usize = 128;
+/// Sums of prefixes stop here, and such a pair is a candidate.
+const FULL: u32 = 1 << 20;
 
 pub struct Join<'a> {
     measure: &'a NgramMeasure,
-    overlap: Overlap,
+    kernel: IntegerKernel,
     /// The columns, and then the rows unless they are the columns.
     texts: &'a [&'a Text],
     selection: &'a Selection,
@@ -30,37 +32,37 @@ pub struct Join<'a> {
 }
 
 /// The prefixes of all strings, and the n-grams that two of them share.
-struct Prefixes {
+struct PrefixIndex {
     prefixes: Vec<Prefix>,
     postings: Sparse,
     /// The same by string.
     ngrams: Sparse,
 }
 
-fn extent(texts: &[&Text]) -> Extent {
+fn volume(texts: &[&Text]) -> Volume {
     let (strings, symbols) =
         (texts.iter().map(|t| t.len()).sum(), texts.iter().map(|t| t.total()).sum());
-    Extent { strings, symbols }
+    Volume { strings, symbols }
 }
 
 impl<'a> Join<'a> {
     /// The join that would fill `sink`, if one is worth trying.
     pub fn new(
         measure: &'a NgramMeasure,
-        overlap: Overlap,
+        kernel: IntegerKernel,
         texts: &'a [&'a Text],
         sink: &'a dyn Sink,
         job: &Job,
     ) -> Option<Self> {
         let selection = sink.selection().filter(|s| matches!(s.keep(), Keep::Within(_)))?;
         let (bar, kind) = (selection.shortlist().bar(), measure.normalization);
-        let share = kind.least_share(bar, overlap.term == IntegerTerm::Min);
+        let share = kind.least_share(bar, kernel.term == IntegerTerm::Min);
         // Under containment, no part of a column can be left out.
         let is_possible = matches!(kind, Normalization::Cosine | Normalization::Jaccard)
             && measure.orders.low == measure.orders.high;
-        (is_possible && routes::tries_join(extent(texts), share, job)).then_some(Self {
+        (is_possible && routes::tries_join(volume(texts), share, job)).then_some(Self {
             measure,
-            overlap,
+            kernel,
             texts,
             selection,
             bar,
@@ -71,27 +73,32 @@ impl<'a> Join<'a> {
     /// Fills the sink, unless a trial finds too many candidates. Says whether it did. Rows that are
     /// not the columns come with their sums with themselves.
     pub fn select(&self, row_sums: Option<&[u64]>, job: &Job) -> Result<bool> {
-        let (width, all) = (self.texts[0].len(), extent(self.texts));
+        let (width, all) = (self.texts[0].len(), volume(self.texts));
         let windows = Windows::new(self.texts, self.measure.orders.low);
         let (sieve, mut prefixes) =
-            Sieve::of_prefixes(self.texts, (windows.keying, self.overlap), self.share, job)?;
+            Sieve::of_prefixes(self.texts, (windows.keying, self.kernel), self.share, job)?;
         for (prefix, &own_sum) in prefixes[width..].iter_mut().zip(row_sums.unwrap_or_default()) {
             prefix.own_sum = own_sum;
         }
         let windows = Windows { sieve: Some(&sieve), trusts_hashes: true, ..windows };
         let wanted = if row_sums.is_some() { Wanted::Across(width) } else { Wanted::Shared };
         // With a cap, two n-grams that have one hash would count as one.
-        let uncapped = Overlap { cap: u32::MAX, ..self.overlap };
+        let uncapped = IntegerKernel { cap: u32::MAX, ..self.kernel };
         let (postings, _) = shared::postings(&[windows], uncapped, wanted, job)?;
-        let index = Prefixes { prefixes, ngrams: postings.transposed(job)?, postings };
+        let index = PrefixIndex { prefixes, ngrams: postings.transposed(job)?, postings };
 
         let rows = if row_sums.is_some() { width..all.strings } else { 0..width };
         let searcher = || Searcher {
             join: self,
             index: &index,
             first_row: rows.start,
-            counter: Counter::new(self.texts[self.texts.len() - 1], windows.keying, self.overlap),
+            counter: StringCounter::new(
+                self.texts[self.texts.len() - 1],
+                windows.keying,
+                self.kernel,
+            ),
             sums: Vec::new(),
+            base: 0,
             candidates: Vec::new(),
         };
         if !self.pays(&mut searcher(), rows.clone(), job)? {
@@ -117,12 +124,23 @@ impl<'a> Join<'a> {
         let pairs = rows.len() as f64 * self.texts[0].len() as f64
             / if rows.start == 0 { 2.0 } else { 1.0 };
         let [hits, rereads] = [hits, rereads].map(|work| work as f64 * step as f64);
-        Ok(routes::finishes_join(extent(self.texts), pairs, hits, rereads, job))
+        Ok(routes::finishes_join(volume(self.texts), pairs, hits, rereads, job))
     }
 
     fn value(&self, sum: f64, row: &Prefix, column: &Prefix) -> f64 {
         let kind = self.measure.normalization;
         kind.apply(sum, kind.norm(row.own_sum as f64), kind.norm(column.own_sum as f64))
+    }
+
+    /// The least sum that the prefix of `row` has with that of any string that could reach the bar.
+    fn least_common(&self, row: &Prefix) -> u32 {
+        // Both that string's sum with itself and the pair's sum are at least this.
+        let needed = self.share * row.own_sum as f64;
+        let least = match self.kernel.term {
+            IntegerTerm::Min => (needed - row.tail as f64).min(Prefix::margin(needed)).min(needed),
+            IntegerTerm::Product => 1.0,
+        };
+        (least as u32).clamp(1, FULL)
     }
 
     /// Whether two strings could reach the bar, if their prefixes have the sum `common`.
@@ -132,7 +150,7 @@ impl<'a> Join<'a> {
             if row.cutoff <= column.cutoff { (row, column) } else { (column, row) };
         let [common, tail, a, b] =
             [common, first.tail, first.own_sum, other.own_sum].map(|n| n as i64 as f64);
-        let most = match self.overlap.term {
+        let most = match self.kernel.term {
             IntegerTerm::Min => (common + tail).min(a).min(b),
             IntegerTerm::Product => (common + (tail * b).sqrt()).min((a * b).sqrt()),
         } * (1.0 + 1e-9);
@@ -146,11 +164,13 @@ impl<'a> Join<'a> {
 /// Strings are numbered through both texts.
 struct Searcher<'a> {
     join: &'a Join<'a>,
-    index: &'a Prefixes,
+    index: &'a PrefixIndex,
     first_row: usize,
-    counter: Counter<'a>,
-    /// By column, and all zero between rows. They stop at the largest `u32`.
+    counter: StringCounter<'a>,
+    /// By column, the sum of its prefix with the row's, plus `base`. That grows from row to row, so
+    /// nothing has to be zeroed.
     sums: Vec<u32>,
+    base: u32,
     candidates: Vec<u32>,
 }
 
@@ -158,39 +178,51 @@ impl Searcher<'_> {
     /// Finds the columns that could reach the bar, of a square matrix only those before the row.
     /// Says how many entries that took.
     fn find_candidates(&mut self, row: usize, job: &Job) -> Result<usize> {
-        let (Prefixes { prefixes, postings, ngrams }, join) = (self.index, self.join);
+        let (PrefixIndex { prefixes, postings, ngrams }, join) = (self.index, self.join);
         let width = join.texts[0].len();
         if self.sums.is_empty() {
             (self.sums, self.candidates) =
                 (memory::zeroed(width)?, memory::with_capacity(width + 1)?);
         }
         self.candidates.clear();
+        self.base = self.base.checked_add(4 * FULL).map_or(0, |base| base - 2 * FULL);
+        if self.base == 0 {
+            self.sums.fill(0);
+        }
+        let (base, sums) = (self.base, &mut self.sums[..]);
+        let least = base + join.least_common(&prefixes[row]);
         let (own, end, mut hits) = (ngrams.list(row), row.min(width) as u32, 0);
-        for (at, &Entry { index, count }) in own.iter().enumerate() {
-            if let Some([near, .., far]) =
-                ngrams.entries.get(ngrams.offsets[row] + at + 8..).and_then(|e| e.get(..9))
-            {
-                simd::prefetch(&postings.offsets, far.index as usize);
-                simd::prefetch(&postings.entries, postings.offsets[near.index as usize]);
+        own.iter()
+            .take(256)
+            .for_each(|entry| simd::prefetch(&postings.offsets, entry.index as usize));
+        // Nearly every list misses the cache, so a batch of them is fetched before any is read.
+        for own in own.chunks(64) {
+            let mut lists = [&[][..]; 64];
+            for (list, entry) in lists.iter_mut().zip(own) {
+                *list = postings.list(entry.index as usize);
+                simd::prefetch(list, 0);
+                simd::prefetch(list, list.len().min(9) - 1);
             }
-            for entry in postings.list(index as usize).iter().take_while(|entry| entry.index < end)
-            {
-                let sum = &mut self.sums[entry.index as usize];
-                if *sum == 0 {
-                    self.candidates.push(entry.index);
+            for (list, &Entry { count, .. }) in lists.iter().zip(own) {
+                for entry in list.iter().take_while(|entry| entry.index < end) {
+                    let sum = &mut sums[entry.index as usize];
+                    let term = join.kernel.term.of(count, entry.count).min(FULL.into()) as u32;
+                    let before = base.max(*sum);
+                    *sum = (before + term).min(base + FULL);
+                    // Below `least`, and no longer so.
+                    if (least - 1).wrapping_sub(before) < term {
+                        self.candidates.push(entry.index);
+                    }
+                    hits += 1;
                 }
-                let term = join.overlap.term.of(count, entry.count);
-                *sum = (u64::from(*sum) + term).min(u32::MAX.into()) as u32;
-                hits += 1;
             }
-            if at % 256 == 255 {
+            if hits > 1 << 16 {
                 job.check()?;
             }
         }
         self.candidates.retain(|&column| {
-            let sum = std::mem::take(&mut self.sums[column as usize]);
-            sum == u32::MAX
-                || join.could_reach(sum.into(), &prefixes[row], &prefixes[column as usize])
+            let sum = sums[column as usize] - base;
+            sum == FULL || join.could_reach(sum.into(), &prefixes[row], &prefixes[column as usize])
         });
         Ok(hits)
     }
@@ -204,7 +236,7 @@ impl Searcher<'_> {
         }
         self.find_candidates(string, job)?;
         if !self.candidates.is_empty() {
-            self.counter.read(row, job)?;
+            self.counter.read(row, job, |_, _| Ok(()))?;
         }
         for column in self.candidates.iter().map(|&column| column as usize) {
             let sum = self.counter.sum_with(join.texts[0], column, job)?;

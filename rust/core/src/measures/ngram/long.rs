@@ -7,7 +7,7 @@ use super::index::CountIndex;
 use super::join::Join;
 use super::profile::Profile;
 use super::{NgramMeasure, Normalization};
-use crate::features::shared::{self, Keying, Overlap, PairSums, Sieve, Wanted, Windows};
+use crate::features::shared::{self, IntegerKernel, Keying, PairSums, Sieve, Wanted, Windows};
 use crate::features::text::Text;
 use crate::routes;
 use crate::runtime::cached;
@@ -20,7 +20,7 @@ pub struct LongIndex {
     pub measure: NgramMeasure,
     pub text: Text,
     pub alphabet: Alphabet,
-    overlap: Overlap,
+    kernel: IntegerKernel,
     own_sums: OnceLock<Vec<u64>>,
     /// The n-grams that two columns share, once the columns have been the rows.
     square: OnceLock<CountIndex>,
@@ -28,21 +28,21 @@ pub struct LongIndex {
 
 impl NgramMeasure {
     /// The kernel in whole numbers, if it can be computed without a dictionary.
-    pub(super) fn long_overlap(&self) -> Option<Overlap> {
+    pub(super) fn integer_kernel(&self) -> Option<IntegerKernel> {
         let (orders, cap) = (self.orders, self.recipe.definition.count_kernel()?.cap);
         let is_possible = (orders.decay == 1.0 || orders.low == orders.high)
             && orders.high <= routes::LONGEST_COMPARED
             && orders.high - orders.low < routes::MOST_HASHED_ORDERS
             && matches!(cap, 1 | u32::MAX);
-        self.recipe.term.integer().filter(|_| is_possible).map(|term| Overlap { term, cap })
+        self.recipe.term.integer().filter(|_| is_possible).map(|term| IntegerKernel { term, cap })
     }
 
     /// The same, if that is the way to count `text`.
-    pub(super) fn if_long(&self, text: &Text, job: &Job) -> Result<Option<Overlap>> {
-        let Some(overlap) = self.long_overlap() else { return Ok(None) };
+    pub(super) fn if_long(&self, text: &Text, job: &Job) -> Result<Option<IntegerKernel>> {
+        let Some(kernel) = self.integer_kernel() else { return Ok(None) };
         self.orders.check_weight(self.orders.low)?;
         let diversity = || shared::diversity(text, self.orders.low);
-        Ok(routes::are_long(text.extent(), diversity, job)?.then_some(overlap))
+        Ok(routes::are_long(text.volume(), diversity, job)?.then_some(kernel))
     }
 
     pub(super) fn range(&self) -> RangeInclusive<usize> {
@@ -56,46 +56,51 @@ impl NgramMeasure {
     }
 
     /// The value of the two strings of `text`.
-    pub(super) fn long_pair(&self, text: &Text, overlap: Overlap, job: &Job) -> Result<f64> {
+    pub(super) fn long_pair(&self, text: &Text, kernel: IntegerKernel, job: &Job) -> Result<f64> {
         let texts = [text];
         let orders: Vec<_> = self.range().map(|n| Windows::new(&texts, n)).collect();
-        let sums = Self::pair_sums(&orders, overlap, job)?;
+        let sums = Self::pair_sums(&orders, kernel, job)?;
         let values = self.weighted(&[sums.get(0, 1), sums.get(0, 0), sums.get(1, 1)])?;
         let kind = self.normalization;
         Ok(kind.apply(values[0], kind.norm(values[1]), kind.norm(values[2])))
     }
 
     /// The sums of every two strings of `orders`.
-    fn pair_sums(orders: &[Windows], overlap: Overlap, job: &Job) -> Result<PairSums> {
+    fn pair_sums(orders: &[Windows], kernel: IntegerKernel, job: &Job) -> Result<PairSums> {
         let mut sums = PairSums::zeros(orders[0].strings())?;
-        orders.iter().try_for_each(|windows| sums.add(windows, overlap, job))?;
+        orders.iter().try_for_each(|windows| sums.add(windows, kernel, job))?;
         Ok(sums)
     }
 }
 
 impl LongIndex {
-    pub fn new(measure: NgramMeasure, overlap: Overlap, text: Text, alphabet: Alphabet) -> Self {
+    pub fn new(
+        measure: NgramMeasure,
+        kernel: IntegerKernel,
+        text: Text,
+        alphabet: Alphabet,
+    ) -> Self {
         let (own_sums, square) = Default::default();
-        Self { measure, text, alphabet, overlap, own_sums, square }
+        Self { measure, text, alphabet, kernel, own_sums, square }
     }
 
     /// The matrix of the columns with themselves.
     pub fn fill_square(&self, sink: &dyn Sink, job: &Job) -> Result<()> {
         let texts = [&self.text];
-        if let Some(join) = Join::new(&self.measure, self.overlap, &texts, sink, job)
+        if let Some(join) = Join::new(&self.measure, self.kernel, &texts, sink, job)
             && join.select(None, job)?
         {
             return Ok(());
         }
         let orders: Vec<_> = self.measure.range().map(|n| Windows::new(&texts, n)).collect();
         let width = self.text.len();
-        if routes::sums_pairs(self.text.extent(), PairSums::bytes(width), job) {
-            let sums = NgramMeasure::pair_sums(&orders, self.overlap, job)?;
+        if routes::sums_pairs(self.text.volume(), PairSums::bytes(width), job) {
+            let sums = NgramMeasure::pair_sums(&orders, self.kernel, job)?;
             let own_sums = cached(&self.own_sums, || diagonal(&sums, 0..width))?;
             return self.put_sums(&sums, (0, width), (own_sums, own_sums), sink, job);
         }
         let index = cached(&self.square, || {
-            let (postings, sums) = shared::postings(&orders, self.overlap, Wanted::Shared, job)?;
+            let (postings, sums) = shared::postings(&orders, self.kernel, Wanted::Shared, job)?;
             let own_sums = self.own_sums.get_or_init(|| sums);
             CountIndex::of_postings(self.measure.clone(), own_sums, postings, job)
         })?;
@@ -120,10 +125,10 @@ impl LongIndex {
         let small = [(0, 1), (1, 0)]
             .into_iter()
             .find(|&(small, large)| {
-                routes::is_lopsided(texts[small].extent(), texts[large].extent())
+                routes::is_lopsided(texts[small].volume(), texts[large].volume())
             })
             .map(|(small, _)| texts[small]);
-        if let Some(join) = Join::new(&self.measure, self.overlap, &texts, sink, job)
+        if let Some(join) = Join::new(&self.measure, self.kernel, &texts, sink, job)
             && (small.is_none() || job.forced().search.is_some())
             && join.select(Some(&self.sums_of(text, job)?), job)?
         {
@@ -151,13 +156,13 @@ impl LongIndex {
                 false => Ok((self.sums_of(text, job)?, columns)),
             }
         };
-        let extent = routes::Extent { strings: width + height, symbols: orders[0].expected() };
-        if routes::sums_pairs(extent, PairSums::bytes(width + height), job) {
-            let sums = NgramMeasure::pair_sums(&orders, self.overlap, job)?;
+        let volume = routes::Volume { strings: width + height, symbols: orders[0].expected() };
+        if routes::sums_pairs(volume, PairSums::bytes(width + height), job) {
+            let sums = NgramMeasure::pair_sums(&orders, self.kernel, job)?;
             let (rows, columns) = own_sums(&diagonal(&sums, 0..width + height)?)?;
             return self.put_sums(&sums, (width, height), (&rows, columns), sink, job);
         }
-        let (both, found) = shared::postings(&orders, self.overlap, Wanted::Across(width), job)?;
+        let (both, found) = shared::postings(&orders, self.kernel, Wanted::Across(width), job)?;
         let (row_sums, column_sums) = own_sums(&found)?;
         // Without a norm they only bound the sums, and those of the sieved windows do that too.
         let column_sums = if column_sums.is_empty() { &found[..width] } else { column_sums };
@@ -172,7 +177,7 @@ impl LongIndex {
     }
 
     fn sums_of(&self, text: &Text, job: &Job) -> Result<Vec<u64>> {
-        shared::own_sums(text, self.measure.range(), self.overlap, job)
+        shared::own_sums(text, self.measure.range(), self.kernel, job)
     }
 
     /// The rows are the `height` strings of `sums` from `first` on.

@@ -204,8 +204,8 @@ impl Measure for NgramMeasure {
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
         let (text, alphabet) = self.text(strings, job)?;
         self.warn_of_columns(&text, strings, job);
-        if let Some(overlap) = self.if_long(&text, job)? {
-            return self.long_pair(&text, overlap, job);
+        if let Some(kernel) = self.if_long(&text, job)? {
+            return self.long_pair(&text, kernel, job);
         }
         let (_, profile) = self.columns_of(&text, alphabet, strings, job)?;
         let equal = strings.get(0) == strings.get(1);
