@@ -95,10 +95,10 @@ struct Worker<'a> {
 
 impl Worker<'_> {
     fn slab(&mut self, rows: Range<usize>, columns: Range<usize>) -> Result<()> {
-        let lanes = columns.len().next_multiple_of(LANES);
-        if self.values.len() < lanes {
-            self.values = memory::zeroed(lanes)?;
-            self.sums = memory::zeroed(if self.parts.len() > 1 { lanes } else { 0 })?;
+        let padded = columns.len().next_multiple_of(LANES);
+        if self.values.len() < padded {
+            self.values = memory::zeroed(padded)?;
+            self.sums = memory::zeroed(if self.parts.len() > 1 { padded } else { 0 })?;
         }
         for ((plans, groups), (layout, _)) in self.parts.iter_mut().zip(&self.gram.parts) {
             groups.compute(layout, plans, &columns, self.job)?;

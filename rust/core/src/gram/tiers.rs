@@ -69,7 +69,7 @@ pub struct Costs {
     /// Turning one group of bit columns into sums, for each string.
     pub group: f64,
     /// One string of a dense column.
-    lane: f64,
+    dense_cell: f64,
     pub most_classes: usize,
     strings: usize,
     /// The fewest strings that a bit column has to take out of a list.
@@ -84,7 +84,7 @@ impl Costs {
     /// `groupable` says whether many features have the same weight, without which bits are useless.
     /// `narrow` says that sums will be made in 16 bits.
     pub fn new(term: &Term, strings: usize, groupable: bool, narrow: bool) -> Self {
-        let (hit, lane, group, most_classes) = match term {
+        let (hit, dense_cell, group, most_classes) = match term {
             Term::Min if narrow => (1.2, 0.09, 0.3, 0),
             Term::Min => (1.5, 0.09, 0.3, 0),
             Term::Product if narrow => (0.7, f64::INFINITY, 0.3, 0),
@@ -95,7 +95,7 @@ impl Costs {
         };
         let group = if groupable { group } else { f64::INFINITY };
         let enough = FEWEST_STRINGS.max((bit_column(strings) / f64::min(hit, 2.0)) as usize);
-        Self { coding: Coding::of(term), hit, group, lane, most_classes, strings, enough }
+        Self { coding: Coding::of(term), hit, group, dense_cell, most_classes, strings, enough }
     }
 
     /// The cheapest tier, supposing that the rows are like the columns, and the largest count.
@@ -136,7 +136,7 @@ impl Costs {
         };
         let fits = self.coding != Coding::Unary || largest <= u16::MAX.into();
         let by_dense = match fits && all * SPARSEST_DENSE >= self.strings {
-            true => all as f64 * (self.strings as f64 * self.lane + VISIT),
+            true => all as f64 * (self.strings as f64 * self.dense_cell + VISIT),
             false => f64::INFINITY,
         };
         let tier = if by_bits.min(by_dense) >= walk(all, all) {

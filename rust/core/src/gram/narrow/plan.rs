@@ -299,7 +299,7 @@ impl Plan {
         let mut blocks: Vec<_> =
             (0..layout.bit_columns.div_ceil(layout.block)).map(empty).collect();
         // One row's columns, by block and shift.
-        let mut lanes = vec![Vec::<u16>::new(); blocks.len() * shifts];
+        let mut groups = vec![Vec::<u16>::new(); blocks.len() * shifts];
         let (mut own, mut sorted, mut done) = (Sorted::new(), [[0u8; BATCH]; 3], 0);
         for row in rows.clone() {
             for batch in all.list(row).chunks(BATCH) {
@@ -328,7 +328,7 @@ impl Plan {
                 };
                 let mut put = |shift: usize, column: u32| {
                     let word = 8 * (column % (1 << bits)) as u16;
-                    lanes[(column >> bits) as usize * shifts + shift].push(word);
+                    groups[(column >> bits) as usize * shifts + shift].push(word);
                 };
                 memory::reserve(&mut own.items, batch.len() * (1 + layout.strings / (1 << 15)))?;
                 for (place, count) in of_kind(0) {
@@ -347,11 +347,11 @@ impl Plan {
                 }
             }
             own.end_key()?;
-            for (block, lanes) in blocks.iter_mut().zip(lanes.chunks_mut(shifts)) {
-                for lane in lanes {
-                    lane.resize(lane.len().next_multiple_of(STEP), EMPTY);
-                    memory::reserve(&mut block.chosen.items, lane.len())?;
-                    block.chosen.items.append(lane);
+            for (block, groups) in blocks.iter_mut().zip(groups.chunks_mut(shifts)) {
+                for group in groups {
+                    group.resize(group.len().next_multiple_of(STEP), EMPTY);
+                    memory::reserve(&mut block.chosen.items, group.len())?;
+                    block.chosen.items.append(group);
                     block.chosen.end_key()?;
                 }
             }

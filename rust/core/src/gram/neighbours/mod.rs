@@ -3,7 +3,7 @@
 //! A row scatters its lists into sums, and walks them again to collect the sums and zero them. All
 //! other cells have one value, the worst, so only the first few of them could be kept.
 
-mod prefixes;
+mod bounds;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -16,7 +16,7 @@ use crate::runtime::cached;
 use crate::sink::{Keep, Normalization, Scaling, Selection, Sink, Tile};
 use crate::sparse::Entry;
 use crate::{Job, Result, memory, routes, simd, split_evenly};
-use prefixes::Prefixes;
+use bounds::BoundsIndex;
 
 /// What is known of cells before they are computed.
 pub trait Prune: Sync {
@@ -38,7 +38,7 @@ const BATCH: usize = 8;
 #[derive(Default)]
 pub struct Pruner {
     asked: AtomicUsize,
-    prefixes: OnceLock<Prefixes>,
+    bounds: OnceLock<BoundsIndex>,
 }
 
 impl Pruner {
@@ -54,15 +54,15 @@ impl Pruner {
         let is_possible = scaling.normalization != Normalization::None && gram.width() < 1 << 30;
         let Some(term) = layout.term.integer().filter(|_| is_possible) else { return Ok(false) };
         let asked = || self.asked.fetch_add(gram.height(), Relaxed) + gram.height();
-        let state = (self.prefixes.get().is_some(), gram.computes_half(selection));
+        let state = (self.bounds.get().is_some(), gram.computes_half(selection));
         let Some(budget) =
             routes::bounds_budget(gram.postings(), selection.keep(), state, asked, job)
         else {
             return Ok(false);
         };
-        let prefixes =
-            cached(&self.prefixes, || Prefixes::new(layout.postings(), term, scaling, job))?;
-        prefixes.select(gram, scaling, selection, budget, job)
+        let bounds =
+            cached(&self.bounds, || BoundsIndex::new(layout.postings(), term, scaling, job))?;
+        bounds.select(gram, scaling, selection, budget, job)
     }
 }
 

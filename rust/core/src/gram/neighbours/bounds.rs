@@ -31,7 +31,7 @@ const PILOT: usize = 64;
 const SCREENING: usize = 2;
 const SCORING: usize = 100;
 
-pub struct Prefixes {
+pub struct BoundsIndex {
     term: IntegerTerm,
     /// The rank of each feature.
     ranks: Vec<u32>,
@@ -86,7 +86,7 @@ struct Posting {
     start: u32,
 }
 
-impl Prefixes {
+impl BoundsIndex {
     /// The own sum of every column must fit 16 bits, and there must be under 2^30 columns.
     pub fn new(postings: &Sparse, term: IntegerTerm, scaling: Scaling, job: &Job) -> Result<Self> {
         let (ranks, offsets) = ranks(postings, job)?;
@@ -258,7 +258,7 @@ struct Step {
 }
 
 struct Searcher<'a> {
-    index: &'a Prefixes,
+    index: &'a BoundsIndex,
     gram: &'a Gram<'a>,
     scaling: Scaling<'a>,
     selection: &'a Selection,
