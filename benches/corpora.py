@@ -57,9 +57,12 @@ def books(data: Path, name: str) -> tuple[list[str], list[str]]:
 
 def passages(data: Path, count: int, length: int) -> list[str]:
     """Passages of the English novels that do not overlap, in a seeded random order."""
-    novels, _ = books(data, "english-novels")
-    pieces = [t[i : i + length] for t in novels for i in range(0, len(t) - length + 1, length)]
-    return sample(pieces, count)
+    return pieces(books(data, "english-novels")[0], count, length)
+
+
+def pieces(texts: list[str], count: int, length: int) -> list[str]:
+    starts = [(text, at) for text in texts for at in range(0, len(text) - length + 1, length)]
+    return [text[at : at + length] for text, at in sample(starts, count)]
 
 
 def dna(data: Path, task: str) -> list[str]:
@@ -74,7 +77,9 @@ def bacteria() -> list[str]:
     docs = Path(os.environ.get("DEBIAN_ROOT", "/")) / "usr/share/doc"
     files = [*docs.glob("ragout/examples/*/references/*.gz"), *docs.glob("kleborate/**/*.fna.xz")]
     assert len(files) == 20, "install ragout-examples and kleborate-examples"
-    texts = ((gzip if f.suffix == ".gz" else lzma).decompress(f.read_bytes()) for f in sorted(files))
+    texts = (
+        (gzip if f.suffix == ".gz" else lzma).decompress(f.read_bytes()) for f in sorted(files)
+    )
     records = (text.decode().split(">")[1:] for text in texts)
     return ["N".join("".join(r.splitlines()[1:]) for r in genome) for genome in records]
 
@@ -94,8 +99,8 @@ def documents(data: Path, count: int = 100_000) -> list[str]:
     """Passages of 1,000 characters from both sets of books. A tenth are copies of others, with up
     to 12% of their words replaced, dropped or doubled."""
     texts = books(data, "english-novels")[0] + books(data, "italian-authors")[0]
-    pieces = [t[i : i + 1000].strip() for t in texts for i in range(0, len(t) - 999, 1000)]
-    originals, rng, copies = sample(pieces, count - count // 10), random.Random(1), []
+    originals = [piece.strip() for piece in pieces(texts, count - count // 10, 1000)]
+    rng, copies = random.Random(1), []
     for original in rng.choices(originals, k=count // 10):
         edited = original.split()
         for _ in range(round(0.12 * rng.random() ** 2 * len(edited))):

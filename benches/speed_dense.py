@@ -57,7 +57,21 @@ def against_the_peer(name: str, data: Path) -> Iterator[Row]:
         product, peer = in_full(workload, strings, dense=name == "dna_4")
     assert ours.answer == peer.answer, f"{workload} differs from the peer"
     ratio = peer.seconds / ours.seconds
-    yield Row(str(workload), ours, product, peer, ratio, workload.target, note=note)
+    usual = f"CountVectorizer and {product}"
+    yield Row(str(workload), ours, usual, peer, ratio, workload.target, note=note)
+    multiply = peers.SPARSE_PRODUCTS[peers.QUICKEST]
+    peer = measure(
+        lambda: peers.numpy_gram(single, strings, multiply), lambda m: digest(m[::stride])
+    )
+    assert ours.answer == peer.answer, f"{workload} differs from NumPy"
+    yield Row(
+        str(workload),
+        ours,
+        "NumPy and BLAS",
+        peer,
+        peer.seconds / ours.seconds,
+        workload.blas_target,
+    )
     if name in ("words", "dna_8"):
         fill = measure(lambda: np.ones((len(strings),) * 2, np.float32), len)
         ratio = ours.seconds / fill.seconds

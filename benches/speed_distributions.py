@@ -17,7 +17,7 @@ import gramian as gr
 TARGETS = [
     (gr.Bhattacharyya(n=5), 4),
     (gr.KLDivergence(n=5), 4),
-    (gr.JensenShannon(n=5), 2.5),
+    (gr.JensenShannon(n=5), 3),
     (gr.JensenShannon(n=5, weighting="length"), 6),
     (gr.JensenShannon(n=5, weighting="counts"), 6),
     (gr.JensenTsallis(n=5, q=1.5), 6),
@@ -49,7 +49,7 @@ def multiples(data: Path) -> Iterator[Row]:
     counts = [Counter(s[i : i + 5] for i in range(len(s) - 4)) for s in strings]
     cells = len(set().union(*counts)) + 1
     for kind, target in TARGETS:
-        name = f"reuters-r8, `{kind!r}`"
+        name = f"7,674 articles, `{kind!r}`"
         kind.set_params(dtype=np.float32)
         base = measure(lambda: WORKLOADS["reuters"].kernel()(strings), len)
         run = measure(lambda kind=kind: kind(strings), lambda matrix: matrix[::500, 1::500].copy())

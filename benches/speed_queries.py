@@ -1,15 +1,16 @@
 """Without the whole matrix: nearest neighbours, one new sentence, and tiny inputs."""
 
 import random
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import corpora
 import numpy as np
 import peers
+import sp_matmul_rs
 from harness import Row, Run, measure, timed
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
@@ -28,20 +29,25 @@ def each(call: Callable[[Any], Any], arguments: list[Any]) -> Run:
 def nearest_words(_: Path) -> Iterator[Row]:
     words, kernel = corpora.words(), gr.Spectrum(n=3, normalize=True, dtype=np.float32)
 
-    def top_n() -> Any:
+    def top_n(product: Callable[..., Any]) -> Any:
         rows = normalize(peers.features(kernel, words))
-        return sp_matmul_topn(rows, rows.T.tocsr(), 11, sort=True, n_threads=peers.CORES)
+        return product(rows, rows.T.tocsr(), 11, sort=True, n_threads=peers.CORES)
 
     def without_self(found: Any) -> np.ndarray:
         values = np.zeros((len(words), 11), np.float32)
         values[np.arange(11) < np.diff(found.indptr)[:, None]] = found.data
         return values[:, 1:]
 
-    peer = measure(top_n, without_self)
     ours = measure(lambda: kernel.fit(words).nearest(k=10)[0])
-    np.testing.assert_allclose(ours.answer, peer.answer, atol=1e-6)
     name = f"ten nearest of {len(words):,} words, normalised `Spectrum(n=3)`"
-    yield Row(name, ours, "sparse_dot_topn", peer, peer.seconds / ours.seconds, 10)
+    rivals = [
+        ("sp_matmul_rs", sp_matmul_rs.sp_matmul_topn, 8),
+        ("sparse_dot_topn", sp_matmul_topn, 10),
+    ]
+    for rival, product, target in rivals:
+        peer = measure(partial(top_n, product), without_self)
+        np.testing.assert_allclose(ours.answer, peer.answer, atol=1e-6)
+        yield Row(name, ours, rival, peer, peer.seconds / ours.seconds, target)
 
 
 def names(count: int) -> list[str]:
@@ -84,7 +90,6 @@ def within_names(_: Path) -> Iterator[Row]:
 def nearest_passages(data: Path) -> Iterator[Row]:
     passages, kernel = corpora.passages(data, 70_000, 1_000), WORKLOADS["passages"].kernel()
     dense = measure(lambda: kernel(passages[:10_000]), len)
-    warnings.filterwarnings("ignore", ".*not normalised")
     ours = measure(lambda: kernel.fit(passages).nearest(k=10)[0], lambda best: best[:20].copy())
     rows = measure(lambda: kernel(passages[:20], passages), repeats=1).answer
     np.fill_diagonal(rows, 0)

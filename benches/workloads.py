@@ -17,9 +17,11 @@ class Workload:
     load: Callable[[Path], list[str]]
     measure: gr.Measure
     target: float | None
-    """The least ratio of the peer's time to ours."""
+    """The least ratio of CountVectorizer's time to ours."""
     stride: int = 1
     """The peer multiplies one row in this many, where all would take it minutes."""
+    blas_target: float | None = None
+    """The same as `target`, for NumPy with BLAS."""
 
     def __str__(self) -> str:
         return f"{self.corpus}, `{self.measure!r}`"
@@ -51,16 +53,18 @@ def _words(_: Path) -> list[str]:
 
 WORKLOADS = {
     "reuters": Workload(
-        "reuters-r8", _sentences("reuters-r8", "train", "test"), gr.Intersection(n=5), 45
+        "7,674 articles", _sentences("reuters-r8", "train", "test"), gr.Intersection(n=5), 45
     ),
-    "passages": Workload("10,000 passages", _passages, gr.Intersection(n=5), 60),
+    "passages": Workload("10,000 passages", _passages, gr.Intersection(n=5), 60, blas_target=20),
     "passages_range": Workload("10,000 passages", _passages, gr.Intersection(n=(3, 8)), 90, 10),
-    "dsl": Workload("dsl2015 train", _sentences("dsl2015", "train"), gr.Presence(n=(1, 5)), 50),
-    "italian": Workload("italian-authors", _books("italian-authors"), gr.Intersection(n=5), 60),
-    "dna_8": Workload("ZZZ3", _zzz3, gr.Spectrum(n=8, unit="dna"), 20),
-    "dna_4": Workload("ZZZ3", _zzz3, gr.Spectrum(n=4, unit="dna"), 3),
+    "dsl": Workload("14,000 sentences", _sentences("dsl2015", "train"), gr.Presence(n=(1, 5)), 50),
+    "italian": Workload("50 books", _books("italian-authors"), gr.Intersection(n=5), 60),
+    "dna_8": Workload(
+        "11,074 DNA sequences", _zzz3, gr.Spectrum(n=8, unit="dna"), 20, blas_target=10
+    ),
+    "dna_4": Workload("11,074 DNA sequences", _zzz3, gr.Spectrum(n=4, unit="dna"), 3),
     "words": Workload("20,000 words", _words, gr.Spectrum(n=(2, 3)), 6),
     # No tuning ever looked at these.
-    "laroseda": Workload("laroseda train", _sentences("laroseda", "train"), gr.Spectrum(n=5), None),
-    "udhr": Workload("udhr train", _sentences("udhr", "train"), gr.Intersection(n=4), None),
+    "laroseda": Workload("12,000 reviews", _sentences("laroseda", "train"), gr.Spectrum(n=5), None),
+    "udhr": Workload("9,135 paragraphs", _sentences("udhr", "train"), gr.Intersection(n=4), None),
 }

@@ -132,4 +132,4 @@ def test_nearest_by_jaccard_needs_no_measure(gramian):
     gramian("nearest a.txt -k 1 -n 3 --normalize jaccard -o near.csv")
     expected = gr.Intersection(n=3, normalize="jaccard").pair(LINES[0], LINES[3])
     with open("near.csv") as file:
-        assert float(list(csv.reader(file))[1][-1]) == pytest.approx(expected, abs=1e-3)
+        assert float(next(csv.DictReader(file))["similarity"]) == pytest.approx(expected, abs=1e-3)

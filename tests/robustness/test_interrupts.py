@@ -86,6 +86,12 @@ def test_so_do_the_other_calls(call, monkeypatch):
     press_in_every_phase(call, monkeypatch)
 
 
+def test_so_do_the_routes_for_long_ngrams(monkeypatch):
+    strings, kernel = texts(1400, 400, "abcdefgh", shortest=390), gr.Presence(21, normalize=True)
+    press_in_every_phase(lambda: kernel(["".join(strings), strings[0]]), monkeypatch)
+    press_in_every_phase(lambda: kernel.fit(strings).within(threshold=0.8).indptr, monkeypatch)
+
+
 @pytest.mark.parametrize("measure", FAMILIES.values(), ids=FAMILIES)
 def test_an_interrupted_call_leaves_the_fit_as_it_was(measure, monkeypatch):
     expected, fitted = measure(STRINGS[:9], STRINGS[:20]), changed(measure)
