@@ -25,9 +25,21 @@ LIMIT = 1.5
 # A shorter difference, in seconds, is noise.
 NOTICEABLE = 0.03
 # The number of strings and their length.
-SHAPES = [(100, 40_000), (1_000, 4_000), (6_000, 1_000), (30_000, 100)]
-ORDERS = {"char": (3, 5, 8, 13), "word": (1, 2, 5), "dna-canonical": (8, 12, 21)}
-ASKS = ("matrix", "nearest", 0.3, 0.5, 0.67, 0.9)
+SHAPES = [(100, 30_000), (1_000, 3_000), (4_000, 800), (15_000, 100)]
+ORDERS = {"char": (3, 5, 8, 13), "word": (1, 5), "dna-canonical": (8, 21)}
+ASKS = ("matrix", "nearest", 0.45, 0.67, 0.9)
+
+
+# The phases that tell routes apart.
+PHASES = {
+    "collecting counts": "tables",
+    "partitioning": "long",
+    "layout": "postings",
+    "prefixes": "(trial)",
+    "joining": "join",
+    "ranking": "ranked",
+    "planning": "cells",
+}
 
 
 class Case(NamedTuple):
@@ -53,19 +65,28 @@ def give_up(*_: Any) -> None:
 def cases() -> Iterator[Case]:
     for unit, orders in ORDERS.items():
         for (count, length), n, ask in product(SHAPES, orders, ASKS):
+            # Nearly all pairs of such strings are within the lowest threshold.
+            if (unit, n, ask) == ("char", 3, 0.45):
+                continue
             if count <= 10_000 if ask == "matrix" else count > 1_000 or ask == 0.9:
                 yield Case(count, length, unit, n, ask)
-    yield from (Case(50_000, 1_000, "char", 5, threshold) for threshold in (0.49, 0.67, 0.89))
+    yield from (Case(20_000, 1_000, "char", 5, threshold) for threshold in (0.49, 0.67, 0.89))
 
 
 def routes(case: Case) -> list[tuple[str, str]]:
     counting = ["tables", "buckets", "shared", *["pairs"] * (case.count <= 1_000)]
-    searches = [] if case.ask == "matrix" else [("", s) for s in ("cells", "lists", "bounds")]
+    # Counting does not depend on the threshold.
+    counting *= case.ask in ("matrix", 0.9)
+    searches = (
+        []
+        if case.ask == "matrix" or case.count < 1_000
+        else [("", s) for s in ("cells", "lists", "bounds")]
+    )
     joins = [] if isinstance(case.ask, str) else [("shared", "join")]
     return [(route, "") for route in counting] + searches + joins
 
 
-def run(case: Case, strings: _core.Strings, route: tuple[str, str]) -> tuple[float, Any]:
+def run(case: Case, strings: _core.Strings, route: tuple[str, str]) -> tuple[float, Any, str]:
     start, job = time.process_time(), _core.Job.forcing(1, 1 << 30, *route)
     index = gr.Presence(case.n, unit=case.unit, normalize=True)._build().index(strings, job)
     shape = (case.count, case.count)
@@ -77,17 +98,18 @@ def run(case: Case, strings: _core.Strings, route: tuple[str, str]) -> tuple[flo
         sink = _core.Sink.select(shape, k, threshold, True, True, False)
         index.fill(None, sink, job)
         answer = sink.take(job)[0]
-    return time.process_time() - start, answer
+    taken = dict.fromkeys(PHASES[phase] for phase, *_ in job.timings() if phase in PHASES)
+    return time.process_time() - start, answer, " ".join(taken)
 
 
-def race(case: Case, strings: _core.Strings) -> tuple[float, float, str]:
-    """The time of the engine's choice, and the time and the name of the best route."""
-    chosen, expected = run(case, strings, ("", ""))
+def race(case: Case, strings: _core.Strings) -> tuple[float, str, float, str]:
+    """The time and the steps of the engine's choice, and the time and the name of the best route."""
+    chosen, expected, taken = run(case, strings, ("", ""))
     best, name = chosen, "its own"
     for route in routes(case):
         try:
             signal.setitimer(signal.ITIMER_PROF, best / 1.2)
-            seconds, answer = run(case, strings, route)
+            seconds, answer, _ = run(case, strings, route)
             signal.setitimer(signal.ITIMER_PROF, 0)
         except LostError:
             continue
@@ -96,7 +118,7 @@ def race(case: Case, strings: _core.Strings) -> tuple[float, float, str]:
     if chosen > LIMIT * best:
         # The first run may have paid for memory that the machine had not used lately.
         chosen = min(chosen, run(case, strings, ("", ""))[0])
-    return chosen, best, name
+    return chosen, taken, best, name
 
 
 def main() -> None:
@@ -107,18 +129,18 @@ def main() -> None:
     arguments = parser.parse_args()
     signal.signal(signal.SIGPROF, give_up)
     novels, genomes = corpora.books(arguments.data, "english-novels")[0], corpora.bacteria()
-    print("| case | chosen | best | its route | ratio |\n|---|---|---|---|---|")
+    print("| case | chosen | its steps | best | its route | ratio |\n|---|---|---|---|---|---|")
     tried = slow = 0
     for case in cases():
         if not set(arguments.words) <= set(str(case).split()):
             continue
         whole = genomes if case.unit == "dna-canonical" else novels
         strings = _core.Strings(tuple(corpora.pieces(whole, case.count, case.length)), "X")
-        chosen, best, name = race(case, strings)
+        chosen, taken, best, name = race(case, strings)
         is_slow = chosen > LIMIT * best and chosen - best > NOTICEABLE
         tried, slow = tried + 1, slow + is_slow
         if is_slow or arguments.all:
-            cells = (case, f"{chosen:.2f} s", f"{best:.2f} s", name, f"{chosen / best:.1f}")
+            cells = (case, f"{chosen:.2f} s", taken, f"{best:.2f} s", name, f"{chosen / best:.1f}")
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
     print(f"\n{slow} of {tried} choices take over {LIMIT} times as long as the best route.")
 

@@ -69,7 +69,11 @@ pub(crate) const LONGEST_COMPARED: usize = 256;
 /// The dictionary of fewer symbols is small whatever n is.
 const LEAST_LONG_SYMBOLS: usize = 1 << 19;
 /// N-grams are long if this share of a sample is distinct.
-const LEAST_DIVERSITY: f64 = 0.93;
+const LEAST_DIVERSITY: f64 = 0.9;
+/// The same where the strings are few, and repeats cost nothing as they do not count.
+const LEAST_DIVERSITY_OF_SETS: f64 = 0.4;
+/// The pairs of so many strings are always quicker to sum than their postings are to lay out.
+const FEW_STRINGS: usize = 256;
 /// Longer strings repeat their short n-grams, and are quicker to count one by one.
 const LONGEST_BUCKETED: usize = 1 << 12;
 const DICTIONARY_BYTES_A_SYMBOL: usize = 48;
@@ -82,12 +86,15 @@ pub(crate) fn is_small(volume: Volume) -> bool {
 /// Whether to count without a dictionary.
 pub(crate) fn are_long(
     volume: Volume,
+    of_sets: bool,
     diversity: impl FnOnce() -> crate::Result<f64>,
     job: &Job,
 ) -> crate::Result<bool> {
+    let is_cheap = of_sets && volume.strings <= FEW_STRINGS;
+    let least = if is_cheap { LEAST_DIVERSITY_OF_SETS } else { LEAST_DIVERSITY };
     Ok(match job.forced().counting {
         Some(route) => matches!(route, Counting::Pairs | Counting::Shared),
-        None => !is_small(volume) && diversity()? >= LEAST_DIVERSITY,
+        None => !is_small(volume) && diversity()? >= least,
     })
 }
 
@@ -96,8 +103,8 @@ pub(crate) fn sums_pairs(volume: Volume, bytes: usize, job: &Job) -> bool {
     let is_affordable = bytes.saturating_mul(job.threads() + 1) <= job.working_memory();
     match (job.forced().counting, volume.strings) {
         (Some(route), _) => route == Counting::Pairs,
-        (None, ..=256) => true,
-        (None, ..=2048) if volume.symbols / volume.strings >= 4 * volume.strings => is_affordable,
+        (None, ..=FEW_STRINGS) => true,
+        (None, ..=2048) if volume.symbols / volume.strings >= 16 * volume.strings => is_affordable,
         // Its time for a window grows with the strings, but the postings might not fit.
         (None, _) => is_affordable && 16 * volume.symbols > job.working_memory(),
     }
@@ -210,7 +217,7 @@ pub(crate) fn tries_join(volume: Volume, share: f64, job: &Job) -> bool {
     match job.forced().search {
         Some(route) => route == Search::Join && share > 0.0,
         None => {
-            volume.strings > 256
+            volume.strings > FEW_STRINGS
                 && volume.symbols <= LONGEST_JOINED * volume.strings
                 && 1.0 - share <= LONGEST_PREFIX
         }

@@ -45,7 +45,7 @@ def presence(n: Orders, unit: str) -> _core.Measure:
     """Counts the distinct n-grams of the lowest order that two strings share."""
     low = check_orders(n)[0]
     kernel = _core.Definition.count_kernel("presence")
-    return _core.Ngram(kernel, (low, low), 1.0, unit, False).measure()
+    return _core.Ngram(kernel, (low, low), 1.0, unit, "none").measure()
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

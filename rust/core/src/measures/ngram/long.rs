@@ -42,7 +42,7 @@ impl NgramMeasure {
         let Some(kernel) = self.integer_kernel() else { return Ok(None) };
         self.orders.check_weight(self.orders.low)?;
         let diversity = || shared::diversity(text, self.orders.low);
-        Ok(routes::are_long(text.volume(), diversity, job)?.then_some(kernel))
+        Ok(routes::are_long(text.volume(), kernel.cap == 1, diversity, job)?.then_some(kernel))
     }
 
     pub(super) fn range(&self) -> RangeInclusive<usize> {
