@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-import sp_matmul_rs
 from numpy.typing import NDArray
 from scipy.sparse import csc_matrix, csr_matrix, hstack
 from sklearn.feature_extraction.text import CountVectorizer
@@ -21,7 +20,6 @@ Product: TypeAlias = Callable[[csr_matrix, csr_matrix], NDArray[Any]]
 SPARSE_PRODUCTS: dict[str, Product] = {
     "SciPy": lambda a, b: (a @ b.T).toarray(),
     "sparse_dot_topn": lambda a, b: sp_matmul(a, b.T.tocsr(), n_threads=CORES).toarray(),
-    "sp_matmul_rs": lambda a, b: sp_matmul_rs.sp_matmul(a, b.T.tocsr(), CORES).toarray(),
 }
 # Columns that more than this share of the strings have are quicker to multiply as dense ones.
 DENSE_SHARE = 0.04

@@ -59,7 +59,7 @@ def against_the_peer(name: str, data: Path) -> Iterator[Row]:
     ratio = peer.seconds / ours.seconds
     usual = f"CountVectorizer and {product}"
     yield Row(str(workload), ours, usual, peer, ratio, workload.target, note=note)
-    multiply = peers.SPARSE_PRODUCTS[peers.QUICKEST]
+    multiply = peers.SPARSE_PRODUCTS["sparse_dot_topn"]
     peer = measure(
         lambda: peers.numpy_gram(single, strings, multiply), lambda m: digest(m[::stride])
     )

@@ -103,7 +103,7 @@ def run(case: Case, strings: _core.Strings, route: tuple[str, str]) -> tuple[flo
 
 
 def race(case: Case, strings: _core.Strings) -> tuple[float, str, float, str]:
-    """The time and the steps of the engine's choice, and the time and the name of the best route."""
+    """The time and the steps of the engine's choice, then the best route's time and name."""
     chosen, expected, taken = run(case, strings, ("", ""))
     best, name = chosen, "its own"
     for route in routes(case):

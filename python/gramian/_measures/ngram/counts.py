@@ -31,6 +31,10 @@ class CountKernel(NgramSum):
     def is_psd(self) -> bool:
         return self.is_symmetric
 
+    @property
+    def _matches_featureless(self) -> bool:
+        return False
+
     def _normalization(self) -> str:
         if isinstance(self.normalize, str) and self.normalize in self._set_normalizations:
             return str(self.normalize)

@@ -166,7 +166,7 @@ impl Text {
         with_codes!(&self.codes, codes => pack_reverse(&codes[start..], width, keys));
     }
 
-    /// The lesser of both strands' keys.
+    /// The key of one strand of each window, the same from whichever strand it is read.
     pub fn pack_canonical(&self, start: usize, width: usize, keys: &mut [u64]) {
         for (start, keys) in (start..).step_by(PIECE).zip(keys.chunks_mut(PIECE)) {
             let span = start..start + keys.len() + width - 1;
@@ -187,10 +187,25 @@ impl Text {
 }
 
 fn unbroken<C: Code>(codes: &[C], symbols: u32) -> usize {
+    let mut skipped = 0;
+    if codes.len() >= 256 {
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for block in codes.as_chunks::<256>().0 {
+                    if block.iter().fold(C::narrow(0), |most, &code| most.max(code)).into()
+                        >= symbols
+                    {
+                        break;
+                    }
+                    skipped += 256;
+                }
+            },
+        );
+    }
     let is_break = |&code: &C| code.into() >= symbols;
-    let clean =
-        codes.chunks_exact(32).take_while(|c| !c.iter().fold(false, |any, c| any | is_break(c)));
-    let skipped = 32 * clean.count();
+    let rest = codes[skipped..].chunks_exact(32);
+    skipped += 32 * rest.take_while(|c| !c.iter().fold(false, |any, c| any | is_break(c))).count();
     skipped + codes[skipped..].iter().position(is_break).unwrap_or(codes.len() - skipped)
 }
 
@@ -217,7 +232,7 @@ fn pack_reverse<C: Code>(bases: &[C], width: usize, keys: &mut [u64]) {
 /// The most windows that [`pack_canonical`] takes.
 const PIECE: usize = 1 << 10;
 
-/// A rolling key waits for the last one. This doubles the windows instead, from 4 bases to 32, in
+/// A rolling key waits for the last one. This doubles the windows instead, from 4 bases to 16, in
 /// loops that vectorise.
 #[inline(always)]
 fn pack_canonical<C: Code>(codes: &[C], width: usize, keys: &mut [u64]) {
@@ -230,16 +245,31 @@ fn pack_canonical<C: Code>(codes: &[C], width: usize, keys: &mut [u64]) {
         (forward[at], reverse[at]) =
             (a << 6 | b << 4 | c << 2 | d, !(d << 6 | c << 4 | b << 2 | a));
     }
-    let (mut firsts, mut lasts) = ([0u32; PIECE + 16], [0u32; PIECE + 16]);
-    for at in 0..count + 16 {
-        let (f, r) = (&forward, &reverse);
-        firsts[at] = u32::from_be_bytes([f[at], f[at + 4], f[at + 8], f[at + 12]]);
-        lasts[at] = u32::from_le_bytes([r[at], r[at + 4], r[at + 8], r[at + 12]]);
+    let (mut ahead, mut back) = ([0u16; PIECE + 32], [0u16; PIECE + 32]);
+    for at in 0..count + 24 {
+        ahead[at] = u16::from(forward[at]) << 8 | u16::from(forward[at + 4]);
+        back[at] = u16::from(reverse[at + 4]) << 8 | u16::from(reverse[at]);
     }
-    let spare = 64 - 2 * width as u32;
-    for (at, key) in keys.iter_mut().enumerate().take(PIECE) {
-        let forward = (u64::from(firsts[at]) << 32 | u64::from(firsts[at + 16])) >> spare;
-        let reverse = (u64::from(lasts[at + 16]) << 32 | u64::from(lasts[at])) & u64::MAX >> spare;
-        *key = forward.min(reverse);
+    let (mut forward, mut reverse) = ([0u32; PIECE + 16], [0u32; PIECE + 16]);
+    for at in 0..count + 16 {
+        forward[at] = u32::from(ahead[at]) << 16 | u32::from(ahead[at + 8]);
+        reverse[at] = u32::from(back[at + 8]) << 16 | u32::from(back[at]);
+    }
+    let (forward, reverse) = (&forward[..], &reverse[..]);
+    let Some(extra) = width.checked_sub(16) else {
+        let spare = 32 - 2 * width as u32;
+        for ((key, forward), reverse) in keys.iter_mut().zip(forward).zip(reverse) {
+            *key = (forward >> spare).min(reverse & u32::MAX >> spare).into();
+        }
+        return;
+    };
+    // A key is the 16 bases that end a strand, below the extra ones. The low half chooses the strand.
+    let high = |bases: u32| bases.unbounded_shr(32 - 2 * extra as u32);
+    let strands = forward.iter().zip(&forward[extra..]).zip(reverse[extra..].iter().zip(reverse));
+    for (key, ((&one_high, &one), (&other_high, &other))) in keys.iter_mut().zip(strands) {
+        let unless =
+            |high_half: u32, loses: bool| high(high_half) | u32::from(loses).wrapping_neg();
+        let high = unless(one_high, one > other).min(unless(other_high, other > one));
+        *key = u64::from(high) << 32 | u64::from(one.min(other));
     }
 }

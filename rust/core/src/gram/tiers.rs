@@ -90,7 +90,7 @@ impl Costs {
             Term::Product if narrow => (0.7, f64::INFINITY, 0.3, 0),
             Term::Product => (1.7, 0.3, 0.3, 0),
             Term::Separable { .. } => (2.0, 0.3, 0.5, 2),
-            Term::Entropy(_) if term.is_scaled() => (10.0, 2.5, 2.5, 2),
+            Term::Entropy(_) if term.is_scaled() => (10.0, 3.5, 7.0, 3),
             Term::Entropy(_) => (10.0, 2.5, 0.5, 3),
         };
         let group = if groupable { group } else { f64::INFINITY };

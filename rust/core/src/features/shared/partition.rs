@@ -13,7 +13,7 @@ use crate::features::text::Text;
 use crate::{Job, Result, memory, simd, with_codes};
 
 /// The most buckets that a pass fills. More would push each other out of the cache.
-const MOST_BUCKETS: usize = 1 << 12;
+const MOST_BUCKETS: usize = 1 << 13;
 /// The windows of a bucket that are numbered at once.
 const CHUNK: usize = 1 << 10;
 const STRING_BITS: u32 = 10;
@@ -214,9 +214,9 @@ impl<'a> Windows<'a> {
         let (symbols, size) = (self.symbols(), job.sizes().bucket);
         let expected = self.expected();
         // A pass reads every symbol again, so some memory is taken whatever the budget.
-        let room = (job.working_memory() / 4 * 3 / size_of::<R>()).max(64 * size);
+        let room = (job.working_memory() / 10 * 9 / size_of::<R>()).max(64 * size);
         let least_passes = expected.div_ceil(room).clamp(1, 256);
-        let buckets = (expected / (2 * size)).min(MOST_BUCKETS * least_passes / 2 + 1);
+        let buckets = (expected / (2 * size)).min(MOST_BUCKETS / 2 * least_passes);
         let buckets = buckets.next_power_of_two().max(1 << key_bits.saturating_sub(R::KEY_BITS));
         let width = buckets.div_ceil(least_passes).min(MOST_BUCKETS);
         let passes = buckets.div_ceil(width);

@@ -161,7 +161,7 @@ impl PairAdder {
                     }
                 }
             }
-            if repeats.len() > 64 || number % 256 == 0 {
+            if repeats.len() > 64 || number.is_multiple_of(256) {
                 job.check()?;
             }
         }

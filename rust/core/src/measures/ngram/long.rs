@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
+use super::NgramMeasure;
 use super::index::CountIndex;
 use super::join::Join;
 use super::profile::Profile;
-use super::{NgramMeasure, Normalization};
 use crate::features::shared::{self, IntegerKernel, Keying, PairSums, Sieve, Wanted, Windows};
 use crate::features::text::Text;
 use crate::routes;
@@ -197,8 +197,8 @@ impl LongIndex {
         for row in 0..height {
             for (column, value) in values.iter_mut().enumerate() {
                 *value = weight * sums.get(first + row, column) as f64;
-                if kind != Normalization::None {
-                    *value = kind.apply(*value, rows[row], columns[column]);
+                if let Some(&own) = rows.get(row) {
+                    *value = kind.apply(*value, own, columns[column]);
                 }
             }
             sink.put(&Tile::new(row..row + 1, 0..width, &values))?;
