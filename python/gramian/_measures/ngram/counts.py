@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from gramian import _core
 from gramian._measures.ngram.base import SET_NORMALIZATIONS, NgramSum, Orders
-from gramian._runtime.errors import InputError, Part, Setting
+from gramian._runtime.errors import InputError, InputTypeError, Part, Setting
 from gramian._runtime.inputs import as_strings
 from gramian._runtime.naming import public
 from gramian._runtime.types import Strings
@@ -40,8 +40,8 @@ class CountKernel(NgramSum):
             return str(self.normalize)
         if isinstance(self.normalize, str) and self.normalize not in SET_NORMALIZATIONS:
             names = " or ".join(map(repr, self._set_normalizations))
-            raise InputError(
-                Setting("normalize", self.normalize), f" must be False, True, {names}."
+            raise InputTypeError(
+                Setting("normalize", self.normalize), f" must be True or False, or {names}."
             )
         return super()._normalization()
 
