@@ -60,8 +60,8 @@ COMPRESSION = {
     "`ZivMerhav`, centred": centred(*PARSERS),
     "`ZivMerhav`, exponential": exponential(PARSERS[0]),
     "`BlockSorting`, centred": centred(gr.BlockSorting(16)),
-    "`Zipping`, centred": centred(gr.Zipping()),
-    "`NCD`, centred": centred(gr.NCD()),
+    '`Zipping("deflate")`, centred': centred(gr.Zipping("deflate")),
+    '`NCD("deflate")`, centred': centred(gr.NCD("deflate")),
     "`CompressionJS` by block sorting, centred": centred(gr.CompressionJS(segment_length=16)),
     "`CompressionJS` sampled, entropy form, centred": centred(
         *(gr.CompressionJS("sampled", estimator=name) for name in ("lempel-ziv", "block-sorting"))

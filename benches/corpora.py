@@ -71,14 +71,19 @@ def dna(data: Path, task: str) -> list[str]:
     return [line for line in lines if not line.startswith(">")]
 
 
-def bacteria() -> list[str]:
-    """The 20 complete genomes of Debian's ragout-examples and kleborate-examples, each with an N
-    between its records. `DEBIAN_ROOT` is where they were unpacked, if they are not installed."""
+def bacteria_files() -> list[Path]:
+    """The 20 complete genomes of Debian's ragout-examples and kleborate-examples. `DEBIAN_ROOT` is
+    where they were unpacked, if they are not installed."""
     docs = Path(os.environ.get("DEBIAN_ROOT", "/")) / "usr/share/doc"
     files = [*docs.glob("ragout/examples/*/references/*.gz"), *docs.glob("kleborate/**/*.fna.xz")]
     assert len(files) == 20, "install ragout-examples and kleborate-examples"
+    return sorted(files)
+
+
+def bacteria() -> list[str]:
+    """Each with an N between its records."""
     texts = (
-        (gzip if f.suffix == ".gz" else lzma).decompress(f.read_bytes()) for f in sorted(files)
+        (gzip if f.suffix == ".gz" else lzma).decompress(f.read_bytes()) for f in bacteria_files()
     )
     records = (text.decode().split(">")[1:] for text in texts)
     return ["N".join("".join(r.splitlines()[1:]) for r in genome) for genome in records]

@@ -102,7 +102,7 @@ def workloads(data: Path) -> dict[str, tuple[Any, Callable[[Any], Any]]]:
         "parsing, two huge strings": (gr.ZivMerhav("modified"), halves),
         "parsing, fitted": (gr.ZivMerhav("match-length"), fitted(books)),
         "block sorting": (gr.BlockSorting(), halves),
-        "deflate": (gr.NCD(), halves),
+        "deflate": (gr.NCD("deflate"), halves),
         "zstd": (gr.NCD("zstd"), halves),
         "bzip2": (gr.Zipping("bzip2"), halves),
         "xz": (gr.NCD("xz"), halves),

@@ -44,7 +44,7 @@ SWEEPS = {
     "Markov: M(p, 0.3) from M(0.4, 0.3)": lambda p: (M(p, 0.3), M(0.4, 0.3)),
 }
 ATTRIBUTORS = {
-    "Zipping": gr.Zipping(),
+    "Zipping": gr.Zipping("deflate"),
     "ZM": gr.ZivMerhav(),
     "modified ZM": gr.ZivMerhav("modified"),
     "block sorting": gr.BlockSorting(),

@@ -102,7 +102,7 @@ def test_pair_and_diag_are_cells_of_the_matrix(measure):
     same(measure, model.diag(Y), np.diag(model.transform(Y)))
     same(measure, model.diag(X), [model.pair(s, s) for s in X])
     same(measure, [[model.pair(s, t) for t in Y[:6]] for s in X], model.transform(X)[:, :6])
-    if measure._learns:
+    if measure._needs_fit:
         for call in lambda: measure.pair(X[0], Y[0]), lambda: measure.diag(X):
             with pytest.raises(NotFittedError):
                 call()

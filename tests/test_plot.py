@@ -111,3 +111,21 @@ def test_a_rolling_picture_colours_every_segment_among_many_labels():
     ax.figure.canvas.draw()
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["$x^$", "f", "g", "h"]
     assert [(bar.get_x(), bar.get_width()) for bar in ax.patches] == [(0, 1), (1, 3)]
+
+
+def test_no_two_labels_share_a_colour_and_many_are_marked():
+    labels = [f"author {i}" for i in range(30)] + [""]
+    ax = plot.dendrogram(np.random.default_rng(0).random((31, 31)), labels, is_kernel=False)
+    colours = {tick.get_text(): tick.get_color() for tick in ax.get_yticklabels()}
+    assert len(set(colours.values())) == 31
+    assert len({(line.get_color(), line.get_marker()) for line in ax.lines}) == 30
+
+
+def test_a_name_gets_a_font_that_has_its_letters(monkeypatch):
+    from gramian.plot import _fonts
+
+    own = _fonts._letters_of
+    monkeypatch.setattr(_fonts, "_installed", lambda: [("Thai", "ก"), ("Han", "鲁迅")])
+    monkeypatch.setattr(_fonts, "_letters_of", lambda f: set(map(ord, f)) if len(f) < 3 else own(f))
+    ax = plot.dendrogram([[1, 0], [0, 1]], names=["鲁迅", "Толстой"])
+    assert ax.get_yticklabels()[0].get_fontfamily() == ["sans-serif", "Han"]

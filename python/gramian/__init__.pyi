@@ -20,6 +20,7 @@ from ._io.batches import read_batches as read_batches
 from ._io.corpus import Corpus as Corpus
 from ._io.corpus import read as read
 from ._io.libsvm import write_libsvm as write_libsvm
+from ._io.phylip import write_phylip as write_phylip
 from ._io.table import Table as Table
 from ._io.table import read_table as read_table
 from ._io.writing import table_format as table_format
@@ -49,6 +50,7 @@ from ._measures.inexact import LocalAlignment as LocalAlignment
 from ._measures.inexact import Mismatch as Mismatch
 from ._measures.inexact import Subsequence as Subsequence
 from ._measures.inexact import WeightedDegree as WeightedDegree
+from ._measures.mash import MashDistance as MashDistance
 from ._measures.ngram import Bhattacharyya as Bhattacharyya
 from ._measures.ngram import Fisher as Fisher
 from ._measures.ngram import Heat as Heat
@@ -72,11 +74,13 @@ from ._runtime.errors import MemoryLimitError as MemoryLimitError
 from ._runtime.errors import Notice as Notice
 from ._runtime.labels import near_twins as near_twins
 from ._runtime.samples import equal_samples as equal_samples
+from ._sequences.genomes import kmer_length as kmer_length
 from ._sequences.positions import kmer_weights as kmer_weights
 from ._sequences.positions import position_scores as position_scores
 from ._sequences.positions import substitution_effects as substitution_effects
-from ._trees.consensus import ConsensusTree as ConsensusTree
+from ._sequences.units import sequence_unit as sequence_unit
 from ._trees.consensus import consensus_tree as consensus_tree
+from ._trees.tree import ConsensusTree as ConsensusTree
 from ._wrappers import Aligned as Aligned
 from ._wrappers import Centered as Centered
 from ._wrappers import Definite as Definite

@@ -57,8 +57,11 @@ def test_options_name_the_measure(gramian, options, measure):
 @pytest.mark.parametrize("name", MEASURES)
 def test_every_measure_works_in_every_command(gramian, sentences, name):
     texts, labels = sentences("train.tsv", 12)
+    measure, listed = MEASURES[name](), name
+    if name == "mash-distance":
+        measure, name = gr.MashDistance(3, unit="char"), f"{name} -n 3 --unit char"
     gramian(f"gram train.tsv -m {name} -o K.npy")
-    assert_allclose(np.load("K.npy"), MEASURES[name]()(texts))
+    assert_allclose(np.load("K.npy"), measure(texts))
     assert len(gramian(f"nearest train.tsv -m {name}").rows) == 12
     assert len(gramian(f"embed train.tsv train.tsv -m {name}").rows) == 24
     for learner in ("ridge", "svm", "vote"):
@@ -67,7 +70,7 @@ def test_every_measure_works_in_every_command(gramian, sentences, name):
         )
         rows = gramian(f"classify train.tsv train.tsv -m {name} --learner {learner}").rows
         assert {row["label"] for row in rows} <= set(labels)
-    assert name in gramian("measures").out
+    assert listed in gramian("measures").out
 
 
 def test_a_wrapped_measure_is_described_as_python(gramian, sentences):

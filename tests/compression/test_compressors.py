@@ -103,11 +103,12 @@ def test_a_long_window_finds_a_distant_copy(compressor, length):
 
 def test_a_warning_names_a_compressor_with_a_longer_reach(recwarn):
     s = prose(16_384, 0)
-    gr.NCD()([s, s[::-1]])
-    gr.NCD()([s + s])
-    gr.Zipping()([s, s + s[:9000]])
+    ncd, zipping = gr.NCD("deflate"), gr.Zipping("deflate")
+    ncd([s, s[::-1]])
+    ncd([s + s])
+    zipping([s, s + s[:9000]])
     assert not recwarn
-    for call in lambda: gr.NCD().pair(s, s + b"!"), lambda: gr.Zipping()([s], [s + s]):
+    for call in lambda: ncd.pair(s, s + b"!"), lambda: zipping([s], [s + s]):
         with pytest.warns(UserWarning, match="32 KiB window.*'zstd'"):
             call()
 

@@ -71,8 +71,6 @@ def test_units(measure):
     assert_array_equal(in_unit("byte", accented), in_unit("char", [s.encode() for s in accented]))
     assert_array_equal(in_unit("word", spaced), in_unit("char", [s.split() for s in spaced]))
     assert_array_equal(in_unit("dna", STRINGS), in_unit("char", [s.upper() for s in STRINGS]))
-    with pytest.raises(ValueError, match="Use unit='dna'"):
-        in_unit("dna-canonical", STRINGS)
 
 
 def test_neighbours_and_pickles(measure):

@@ -48,6 +48,8 @@ class CoreMeasure(Measure):
         """The core's measure with what it learns fixed by the fitted strings."""
         if not self._learns:
             return self._settings().pointwise.get(self._definition)
+        if self._last_fit is None and not self._needs_fit:
+            return self._definition()
         return self._fitted().pointwise.get(lambda: self._knowing(self._learned_state(job)))
 
     def _knowing(self, learned_state: bytes | None) -> _core.Measure:

@@ -170,7 +170,8 @@ class Leaf(Formula):
 
     def learn(self, job: _core.Job) -> None:
         """Take from the fitted strings all that is needed to do without them."""
-        if self._measure._learns and self._learned_state is None:
+        can_learn = self.path.fitted is not None or self._measure._needs_fit
+        if self._measure._learns and can_learn and self._learned_state is None:
             index = self._index(self.fitted, job)
             assert isinstance(index, _core.Index)
             self._learned_state = index.learned_state(job)

@@ -25,7 +25,7 @@ def running(measure: Measure) -> Running:
 
 
 def learns(measure: Measure) -> bool:
-    """Whether a value depends on the other columns, so that `pair` and `diag` need a fit."""
+    """Whether a value depends on the other columns."""
     return measure._learns
 
 

@@ -304,6 +304,11 @@ class Measure(StringTransformer, ABC):
         return False
 
     @property
+    def _needs_fit(self) -> bool:
+        """Whether `pair` and `diag` cannot do without what it learns."""
+        return self._learns
+
+    @property
     def _is_negative_type(self) -> bool:
         """Whether it is a squared Euclidean distance, so that its Exp is PSD (Schoenberg, 1938)."""
         return False

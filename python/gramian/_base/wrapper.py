@@ -59,11 +59,19 @@ class Wrapper(Measure):
 
     @property
     def _learns(self) -> bool:
-        return any(part._learns for part in self._parts)
+        return self._learns_itself or any(part._learns for part in self._parts)
+
+    @property
+    def _learns_itself(self) -> bool:
+        return False
 
     @property
     def _matches_featureless(self) -> bool:
         return not self.is_kernel or any(part._matches_featureless for part in self._parts)
+
+    @property
+    def _needs_fit(self) -> bool:
+        return self._learns_itself or any(part._needs_fit for part in self._parts)
 
     def _featureless(self, strings: _core.Strings, job: _core.Job) -> NDArray[np.bool_]:
         each = [part._featureless(strings, job) for part in self._private_copy()._parts]
@@ -101,7 +109,7 @@ class Wrapper(Measure):
         return cast(FormulaIndex, self._fitted_index(job)).formula
 
     def _pair_formula(self, job: _core.Job) -> Formula:
-        if self._learns:
+        if self._learns and (self._needs_fit or self._last_fit is not None):
             return self._fitted_formula(job)
         return self._private_copy()._formula(NodePath("", None), job)
 

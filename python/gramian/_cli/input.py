@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -127,6 +127,7 @@ class Reading(Tables):
         to_learn: bool = False,
         to_score: bool = False,
         group: str | int | None = None,
+        per_file: bool | Literal["auto"] = False,
     ) -> tuple[Texts, Texts | None]:
         """Read a command's arguments. The second needs labels only if it is `to_score`.
 
@@ -134,16 +135,18 @@ class Reading(Tables):
         """
         if path == second_path == "-":
             raise click.UsageError("Only one of the two arguments can be standard input.")
-        corpus = gramian.read(path, **self._options(), group=group, strict=second_path is None)
+        corpus = gramian.read(
+            path, **self._options(), group=group, per_file=per_file, strict=second_path is None
+        )
         first, second = self._texts(path, corpus, to_learn), None
         if second_path is not None:
             corpus = self._read_second(second_path, first, to_score)
             second = self._texts(second_path, corpus, to_learn)
             for name in first.corpus.unused:
-                if name in corpus.unused or name == "group":
+                if name in corpus.unused or name in ("group", "per_file"):
                     raise InputError(
-                        f"--{name} applies neither to {first.path} nor to {second.path}. Leave it "
-                        f"out, or name another format, as with --format csv."
+                        f"--{name.replace('_', '-')} applies neither to {first.path} nor to "
+                        f"{second.path}. Leave it out, or name another --format."
                     )
             if self.merge_labels and first.labels and second.labels:
                 # Among equals the earlier spelling is kept, which is the first argument's.
@@ -199,6 +202,8 @@ class Reading(Tables):
         if options["format"] is None and suffix == ".txt" and _are_long_documents(first.corpus):
             note(f"Taking {path} as one document. For a text a line, pass --second-format lines.")
             options["format"] = "document"
+        if first.corpus.format == "genome" and self.second_format is None:
+            options["per_file"] = True
         if options.get("label") is not None and not (to_score or "label" in first.corpus.unused):
             # New texts seldom have the column of labels.
             try:
@@ -300,6 +305,13 @@ _OF_TABLES = (
         metavar="N",
         help="Refuse files that expand to more.  [default: 1 GiB]",
     ),
+)
+
+per_file_option = click.option(
+    "--per-file/--per-record",
+    default=None,
+    callback=lambda _, __, value: "auto" if value is None else value,
+    help="Whether a file of sequences is one genome.  [default: if there are several such files]",
 )
 
 table_options = bundle("Reading", "tables", Tables, *_OF_TABLES)

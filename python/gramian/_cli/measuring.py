@@ -8,13 +8,14 @@ import re
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import gramian
 from gramian._cli.options import Maker, bundle, option
+from gramian._runtime.errors import InputError
 
 if TYPE_CHECKING:
     from gramian import Measure
@@ -25,6 +26,20 @@ DEFAULT_MEASURE = "bhattacharyya"
 _NONE = "none"
 _PREFIX = "measure_"
 _COMMON = ("n", "unit", "decay", "normalize")
+_UNITS = {
+    "char": "characters",
+    "byte": "bytes",
+    "word": "words",
+    "dna": "bases",
+    "dna-canonical": "bases on both strands",
+    "protein": "residues",
+}
+_WRAPPERS = {
+    "Centered": "centred",
+    "Exp": "exponentiated",
+    "Definite": "as a definite kernel",
+    "Distance": "as a distance",
+}
 _RUNNING = ("n_jobs", "dtype", "progress", "random_state")
 
 
@@ -85,9 +100,28 @@ class Measuring:
         self.limit_memory()
         return None
 
+    def suited_to(self, texts: list[str], default: str = DEFAULT_MEASURE) -> Measuring:
+        """With the unit of DNA or proteins, if the texts are such and no other was asked for."""
+        if self.unit is not None or (unit := gramian.sequence_unit(texts)) is None:
+            return self
+        suited = replace(self, unit=unit)
+        try:
+            suited.build(default=default)
+        except InputError as error:
+            if (error.parameter, unit) != ("unit", "dna-canonical"):
+                raise
+            # The measure compares positions, which only one strand has.
+            return replace(self, unit="dna")
+        return suited
+
+    def chosen_for(self, texts: list[str], default: str = DEFAULT_MEASURE) -> Measure | None:
+        return self.suited_to(texts, default).chosen(default) if self.is_chosen else None
+
     def build(self, *, plain: bool = False, default: str | None = None) -> Measure:
         """The measure with its wrappers. Unless `plain`, it starts from `Measure.suggested`."""
         of_sets = isinstance(self.normalize, str)
+        if self.normalize in ("jaccard", "containment"):
+            default = "intersection"
         name = self.measure or default or ("intersection" if plain or of_sets else DEFAULT_MEASURE)
         given = self._given(name)
 
@@ -159,6 +193,22 @@ def describe(measure: Measure) -> str:
     return " ".join(repr(plain).split())
 
 
+def in_words(measure: Measure) -> str:
+    """For a picture's title."""
+    *wrappers, inner = layers(measure)
+    name = re.sub(r"(?<=.)([A-Z][a-z])", r" \1", type(inner).__name__)
+    unit = _UNITS[getattr(inner, "unit", "char")]
+    match getattr(inner, "n", None):
+        case None | 1:
+            words = f"{name} of {unit}"
+        case (low, high):
+            words = f"{name}, runs of {low} {f'to {high}' if high else 'or more'} {unit}"
+        case n:
+            words = f"{name}, runs of {n} {unit}"
+    steps = (_WRAPPERS[type(wrapper).__name__] for wrapper in reversed(wrappers))
+    return ", ".join([words, *steps])
+
+
 def _measure_name(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
     plain = {name.replace("-", ""): name for name in gramian.measures()}
     if value is None or (name := plain.get(re.sub("[-_ ]", "", value.lower()))):
@@ -227,7 +277,8 @@ measure_options = bundle(
     option(
         "--unit",
         metavar="UNIT",
-        help="char, byte, word, dna, dna-canonical or protein.  [default: the measure's own]",
+        help="char, byte, word, dna, dna-canonical or protein.  [default: that of DNA or "
+        "proteins for such, and else the measure's own]",
     ),
     option("--decay", type=float, metavar="X", help="Weigh the n-grams of length n by X to the n."),
     option(

@@ -17,6 +17,17 @@ class _SectionOption(click.Option):
     section = ""
 
 
+def _keep_title(context: click.Context, _: click.Parameter, title: str | None) -> None:
+    if title is not None:
+        context.meta["title"] = title
+
+
+# Every command that draws has it, and `save_picture` looks it up.
+_TITLE = click.Option(
+    ["--title"], callback=_keep_title, expose_value=False, help="The picture's title; '' for none."
+)
+
+
 class Command(click.Command):
     """A command whose help lists its own options first, and then each shared set."""
 
@@ -28,6 +39,9 @@ class Command(click.Command):
         # Help lists none of them, and need not wait for the imports that they take.
         while self.late_additions and not (args and {*args} <= {*ctx.help_option_names}):
             self.late_additions.pop()()
+        names = [parameter.name for parameter in self.params]
+        if "plot" in names and "title" not in names:
+            self.params.insert(names.index("plot") + 1, _TITLE)
         return super().parse_args(ctx, list(self._spelt_out(args)))
 
     def _spelt_out(self, args: list[str]) -> Iterator[str]:

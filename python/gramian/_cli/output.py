@@ -141,8 +141,8 @@ def plotting() -> ModuleType:
 def save_picture(path: str, ax: Any, title: str | None = None) -> None:
     from matplotlib import pyplot
 
-    if title:
-        ax.set_title(printable(title), fontsize=10, loc="left", parse_math=False)
+    if title := click.get_current_context().meta.get("title", title):
+        plotting().title(ax, title)
     # Matplotlib's PDF writer fails again, and at length, when it cleans up after a full disk.
     ax.figure.savefig(picture := io.BytesIO(), format=Path(path).suffix[1:].lower(), dpi=150)
     pyplot.close(ax.figure)

@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Literal
 
+from gramian._io.genomes import as_genome
 from gramian._io.options import MAX_BYTES, Format, Options
 from gramian._io.records import ListCell, Records, joined_records
 from gramian._io.source import blocks, naming_memory, place
@@ -34,7 +36,8 @@ class Corpus:
         Each text's labels, if a list in JSON or Parquet gave some text several. In `labels` they
         are joined by ``;``.
     format : str or None
-        The format that was read, such as ``"csv"``. A folder of documents is ``"document"``.
+        The format that was read, such as ``"csv"``. A folder of documents is ``"document"``,
+        and files that were read `per_file` are ``"genome"``.
     columns : tuple of str
         The names of all a table's columns, or their numbers if it has no header.
     has_names : bool
@@ -81,6 +84,7 @@ def read(
     lowercase: bool = False,
     collapse_whitespace: bool = False,
     merge_labels: bool = False,
+    per_file: bool | Literal["auto"] = False,
     strict: bool = True,
     max_bytes: int = MAX_BYTES,
 ) -> Corpus:
@@ -125,6 +129,10 @@ def read(
         Turn each run of white space into one blank, and drop it at both ends.
     merge_labels : bool, default=False
         Give labels such as ``pos``, ``Pos`` and ``pos.`` their most frequent spelling.
+    per_file : bool or "auto", default=False
+        Read each file of sequences as one genome, named by the file, with an ``N`` between its
+        contigs. "auto" does so for several FASTA files of DNA, unless they hold sets of short
+        sequences, as the commands that do not learn do.
     strict : bool, default=True
         Refuse an option that does not apply to the source, such as `label` for a folder of
         documents. False suits one set of options for sources of several kinds.
@@ -164,6 +172,7 @@ def read(
         sheet=sheet,
         encoding=encoding,
         max_bytes=max_bytes,
+        per_file=per_file,
     )
     file, where = place(path)
     tidier = Tidier(where, options, lowercase, collapse_whitespace, merge_labels)
@@ -183,6 +192,8 @@ def tidy_records(file: Path | None, tidier: Tidier, strict: bool) -> Iterator[Re
             options.refuse_unused(where)
         if not options.streaming:
             firsts = [joined_records(firsts)]
+        if options.per_file is True and firsts[0].format in ("fasta", "fastq"):
+            firsts = [as_genome(firsts[0], PurePath(where).name)]
         for records in chain(firsts, found):
             yield tidier(records, is_all=len(firsts) == 1)
 

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from gramian._io import shards
+from gramian._io import genomes, shards
 from gramian._io.archives import ARCHIVE_SUFFIXES
 from gramian._io.compression import decompress, stem_and_suffix
 from gramian._io.formats import FORMAT_OF_SUFFIX, check_suffix, format_of_records
 from gramian._io.options import Options
 from gramian._io.records import Block, Records, joined_records
+from gramian._io.sequences import as_document
 from gramian._io.text import Text
 from gramian._io.views import as_records
 from gramian._runtime.errors import InputError, Notice, some, warn
@@ -115,7 +116,7 @@ def read_folder(files: Files, where: str, options: Options, read: FileReader) ->
         parts = ((p, read(files[p], f"{where}/{p}", options)) for p in shards.in_order(paths))
         return shards.one_table(parts, where)
 
-    if len(tables) == 1:
+    if len(tables) == 1 and options.per_file is not True:
         yield from table(chosen)
     elif options.whole_rows:
         choice = f" Name one, as in {where}/{paths[0]}." if paths else ""
@@ -126,7 +127,21 @@ def read_folder(files: Files, where: str, options: Options, read: FileReader) ->
             shown = tables[name][0] if len(tables[name]) == 1 else name
             if records := list(as_records(table(tables[name]), f"{where}/{shown}", options)):
                 parts[name] = joined_records(records)
-        yield _joined(parts, where, options)
+        if _are_genomes(parts, options):
+            names = list(parts)
+            # One at a time, so that no sequence is held twice.
+            yield genomes.one_set((genomes.as_genome(parts.pop(p), p) for p in names), names)
+        else:
+            yield _joined(parts, where, options)
+
+
+def _are_genomes(parts: dict[str, Records], options: Options) -> bool:
+    if options.per_file != "auto":
+        return bool(options.per_file and parts) and all(
+            p.format in _SEQUENCES for p in parts.values()
+        )
+    are_records = options.asked or any(map(_SPLIT.search, parts)) or len(parts) < 2
+    return not are_records and all(map(genomes.is_genome, parts.values()))
 
 
 def _choose(files: Files, paths: list[str], options: Options) -> tuple[list[str], bool]:
@@ -156,7 +171,8 @@ def _documents(files: Files, paths: list[str], where: str, options: Options) -> 
     texts = []
     for path in paths:
         check_suffix(place := f"{where}/{path}", options)
-        texts.append(Text([content(files[path], place, options)], place, options).head)
+        text = Text([content(files[path], place, options)], place, options)
+        texts.append(as_document(text) if options.format else text.head)
     if labels or not (prefixes := _prefixes(paths, where)):
         return Records("document", texts, labels or None, paths)
     guess = "what precedes '_' in each file's name for the labels"

@@ -11,7 +11,7 @@ from gramian._io.jsonl import json_cells
 from gramian._io.options import AS_LINES, Options
 from gramian._io.parquet import parquet_cells
 from gramian._io.records import Block, Records
-from gramian._io.sequences import looks_like_fasta, looks_like_fastq, read_sequences
+from gramian._io.sequences import as_document, looks_like_fasta, looks_like_fastq, read_sequences
 from gramian._io.sheets import is_workbook, sheet_cells
 from gramian._io.text import Text
 from gramian._runtime.errors import InputError
@@ -79,7 +79,9 @@ def parse(first: bytes, rest: Iterable[bytes], where: str, options: Options) -> 
         case "fasttext":
             return read_fasttext(text, options)
         case "document":
-            return iter([Records(format, [text.whole()], names=[re.split(r"[/\\]", where)[-1]])])
+            return iter(
+                [Records(format, [as_document(text)], names=[re.split(r"[/\\]", where)[-1]])]
+            )
     lines = (line for block in text.blocks() for line in filter(str.strip, block.split("\n")))
     return (Records(format, block) for block in text.grouped(lines))
 

@@ -22,7 +22,7 @@ _ROLES = ("text", "label", "name", "group")
 _APPLICABLE = {
     **dict.fromkeys(("csv", "tsv"), (*_ROLES, "header", "separator", "quoted")),
     **dict.fromkeys(("jsonl", "parquet"), (*_ROLES, "header")),
-    **dict.fromkeys(("fasta", "fastq"), ("label", "name", "group", "separator")),
+    **dict.fromkeys(("fasta", "fastq"), ("label", "name", "group", "separator", "per_file")),
     "xlsx": (*_ROLES, "header", "sheet"),
 }
 
@@ -42,6 +42,7 @@ class Options:
     sheet: Column | None = None
     encoding: str = "utf-8"
     max_bytes: int = MAX_BYTES
+    per_file: bool | str = False
     # Whether the rows are wanted as they are, with no column of texts among them.
     whole_rows: bool = False
     # Whether a text file comes in many blocks, of which the first settles every guess, or in one.
@@ -75,6 +76,8 @@ class Options:
             raise InputError(
                 Setting("separator", mark), " must be one character, such as ';', or 'tab'."
             )
+        if self.per_file != "auto":
+            self.per_file = checks.flag("per_file", self.per_file)
         checks.integer("max_bytes", self.max_bytes, 1)
         try:
             "".encode(codecs.lookup(self.encoding).name)
@@ -111,7 +114,8 @@ class Options:
     def unused(self) -> tuple[str, ...]:
         """The options that ask for something which no format that was read has."""
         used = {name for format in self.formats_read for name in _APPLICABLE.get(format, ())}
-        asked = (*_ROLES, "header", "separator", "quoted", "sheet")
+        asked: tuple[str, ...] = (*_ROLES, "header", "separator", "quoted", "sheet")
+        asked += ("per_file",) * (self.per_file is True)
         return tuple(name for name in asked if getattr(self, name) and name not in used)
 
     def refuse_unused(self, where: str) -> None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from gramian._io.genomes import joined_contigs
 from gramian._io.options import AS_LINES, Options
 from gramian._io.records import Records
 from gramian._io.sequence_headers import Headers
@@ -43,6 +44,13 @@ def read_sequences(format: str, text: Text, options: Options) -> Iterator[Record
         texts = [sequence.upper() for _, sequence in group]
         labels, names = headers.labels(lines), headers.names(lines)
         yield Records(format, texts, labels, names, (), headers.guess, headers.groups(lines))
+
+
+def as_document(text: Text) -> str:
+    """A file as one string. That of FASTA is its sequence, without headers or line ends."""
+    if not looks_like_fasta(text.head):
+        return text.whole()
+    return joined_contigs([sequence.upper() for _, sequence in _fasta_entries(text)])
 
 
 def _fasta_entries(text: Text) -> Iterator[tuple[str, str]]:

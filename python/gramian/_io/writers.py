@@ -7,13 +7,13 @@ import math
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, islice
 from numbers import Integral, Real
 from typing import IO, Any, TypeAlias
 
 from gramian._io.extras import library
 from gramian._io.formulas import inert
-from gramian._runtime.cells import stored_text
+from gramian._runtime.cells import distinct, stored_text
 from gramian._runtime.errors import InputError
 
 Rows: TypeAlias = Iterable[Sequence[Any]]
@@ -36,7 +36,7 @@ def write_delimited(file: IO[bytes], header: list[str], rows: Rows, separator: s
 
 
 def write_json(file: IO[bytes], header: list[str], rows: Rows, as_array: bool) -> None:
-    out, keys = _UTF8(file, "backslashreplace"), _distinct(header)
+    out, keys = _UTF8(file, "backslashreplace"), distinct(header)
     records = (dict(zip(keys, map(_finite, row), strict=True)) for row in rows)
     lines = map(json.JSONEncoder(ensure_ascii=False).encode, records)
     out.write("[" * as_array)
@@ -100,7 +100,7 @@ def write_parquet(file: IO[bytes], header: list[str], rows: Rows, where: str) ->
             groups += 1
         spool.seek(0)
         names = [_arrow_type(seen) for seen in kinds]
-        schema = arrow.schema(list(zip(map(_encodable, _distinct(header)), names, strict=True)))
+        schema = arrow.schema(list(zip(map(_encodable, distinct(header)), names, strict=True)))
         with parquet.ParquetWriter(file, schema) as writer:
             for _ in range(groups):
                 typed = zip(pickle.load(spool), names, strict=True)
@@ -154,20 +154,6 @@ def _finite(cell: Any) -> Any:
 def _encodable(text: str) -> str:
     """A file's name or a JSON escape can hold half a surrogate pair."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
-def _distinct(header: list[str]) -> list[str]:
-    """Keys cannot repeat, so a second `a` becomes `a_2`."""
-    taken, seen = set(header), dict[str, Iterator[int]]()
-    names = []
-    for name in header:
-        numbers = seen.get(name)
-        seen.setdefault(name, count(2))
-        if numbers:
-            name = next(free for n in numbers if (free := f"{name}_{n}") not in taken)
-            taken.add(name)
-        names.append(name)
-    return names
 
 
 def _batched(rows: Rows, size: int) -> Iterator[list[Sequence[Any]]]:

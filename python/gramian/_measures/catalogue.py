@@ -3,9 +3,8 @@
 import inspect
 import re
 
-from gramian._base.core_measure import CoreMeasure
 from gramian._base.measure import Measure
-from gramian._measures import compression, delta, inexact, ngram
+from gramian._measures import compression, delta, inexact, mash, ngram
 from gramian._runtime.naming import public
 
 
@@ -21,8 +20,8 @@ def measures() -> dict[str, type[Measure]]:
     """
     found = {
         re.sub(r"(?<=.)([A-Z][a-z])|(?<=[a-z])([A-Z])", r"-\1\2", name).lower(): kind
-        for module in (compression, delta, inexact, ngram)
+        for module in (compression, delta, inexact, mash, ngram)
         for name, kind in inspect.getmembers(module, inspect.isclass)
-        if issubclass(kind, CoreMeasure) and not inspect.isabstract(kind)
+        if issubclass(kind, Measure) and not inspect.isabstract(kind)
     }
     return dict(sorted(found.items()))

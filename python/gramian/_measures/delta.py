@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -68,6 +68,8 @@ class Delta(CoreMeasure):
     n_jobs: int | None = None
     dtype: DTypeLike = np.float64
     progress: ProgressOption = "auto"
+
+    suggested_n: ClassVar[dict[str, int]] = {"dna": 6, "dna-canonical": 6, "protein": 3}
 
     @property
     def is_kernel(self) -> bool:

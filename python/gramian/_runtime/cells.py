@@ -3,8 +3,9 @@
 import datetime
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from itertools import count
 from numbers import Number
 from typing import Any
 from uuid import UUID
@@ -64,6 +65,20 @@ def _nested(cell: Any) -> str:
 def heading_key(heading: Any) -> str:
     """A column's name without its letter case, accents, blanks and punctuation."""
     return "".join(filter(str.isalnum, folded(str(heading)))) or str(heading)
+
+
+def distinct(names: Sequence[str], key: Callable[[str], str] = str) -> list[str]:
+    """Names for a place where none may repeat: a second `a` becomes `a_2`."""
+    taken, seen = set(map(key, names)), dict[str, Iterator[int]]()
+    found = []
+    for name in names:
+        if numbers := seen.get(key(name)):
+            name = next(free for n in numbers if key(free := f"{name}_{n}") not in taken)
+            taken.add(key(name))
+        else:
+            seen[key(name)] = count(2)
+        found.append(name)
+    return found
 
 
 def find_columns(headings: Sequence[Any], name: Any) -> list[int]:

@@ -83,7 +83,7 @@ class Centered(Wrapper):
             return formula.offsets(formula.fitted, job).copy()
 
     @property
-    def _learns(self) -> bool:
+    def _learns_itself(self) -> bool:
         return True
 
     def _check_parts(self) -> None:

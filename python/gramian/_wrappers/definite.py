@@ -85,7 +85,7 @@ class Definite(Wrapper):
         return True
 
     @property
-    def _learns(self) -> bool:
+    def _learns_itself(self) -> bool:
         return True
 
     def _check_parts(self) -> None:

@@ -88,8 +88,8 @@ class Exp(Wrapper):
             return abs(cast(_Exponential, self._fitted_formula(job)).rate)
 
     @property
-    def _learns(self) -> bool:
-        return isinstance(self.t, str) or super()._learns
+    def _learns_itself(self) -> bool:
+        return isinstance(self.t, str)
 
     def _check_parts(self) -> None:
         check_measure("measure", self.measure)

@@ -13,6 +13,7 @@ except ImportError as error:
 
 from gramian.plot._dendrogram import dendrogram
 from gramian.plot._embedding import embedding
+from gramian.plot._fonts import title
 from gramian.plot._matrix import matrix
 from gramian.plot._positions import positions
 from gramian.plot._reliability import reliability
@@ -31,6 +32,7 @@ __all__ = [
     "reliability",
     "report",
     "rolling",
+    "title",
     "tree",
     "verdict",
 ]

@@ -1,27 +1,28 @@
 """What the pictures share: their input checks, colours and text."""
 
-from collections.abc import Iterable, Sequence
-from itertools import cycle
+import colorsys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count, cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
 from gramian._runtime.errors import InputError
+from gramian.plot._fonts import plain
 
-# Names and labels are the user's text, never TeX.
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 GREY = "#8a8a8a"
 INK = "#222222"
-_COLOURS = (
+COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#b5508f", "#c28a00", "#5e3c99", "#2a9fc9", "#8c510a"),
     *("#6b8e23", "#c1121f", "#1b3a5c"),
 )
 _MARKERS = "os^DvP<X>h"
 _LONGEST_TEXT = 32
-_LONGEST_LEGEND = 40
+LONGEST_LEGEND = 40
 
 
 def new_axes(width: float, height: float) -> Axes:
@@ -62,26 +63,36 @@ def is_similarity(square: NDArray[Any]) -> bool:
 
 
 def styles(labels: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """A colour and a marker for each label; 110 labels pass before a pair comes again."""
-    pairs = zip(cycle(_COLOURS), cycle(_MARKERS))
+    """A colour of its own for each label, and grey for none.
+
+    Past the first few, two colours can be hard to tell apart, so each label has a marker too.
+    """
+    pairs = zip(chain(COLOURS, _more_colours()), cycle(_MARKERS))
     return dict(zip(sorted(set(labels) - {""}), pairs, strict=False)) | {"": (GREY, "o")}
+
+
+def _more_colours() -> Iterator[str]:
+    """Steps of an irrational share of the hues and of the shades never come back to one colour."""
+    for step in count():
+        yield to_hex(colorsys.hls_to_rgb(step * 0.618034 % 1, 0.28 + step * 0.414214 % 1 / 4, 0.7))
 
 
 def add_legend(ax: Axes, entries: Sequence[tuple[str, str, str]]) -> None:
     """A legend beside the axes, of (text, colour, marker), unless it would swamp them."""
-    if not 0 < len(entries) <= _LONGEST_LEGEND:
+    if not 0 < len(entries) <= LONGEST_LEGEND:
         return
+    side = "right" if ax.yaxis.get_ticks_position() == "right" else "left"
     handles = [Line2D([], [], color=colour, marker=marker, ls="") for _, colour, marker in entries]
     # The texts are set afterwards because a legend drops those that start with "_".
     legend = ax.legend(
         handles,
         ["?"] * len(handles),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
+        loc="upper left" if side == "left" else "upper right",
+        bbox_to_anchor=(1.01, 1) if side == "left" else (-0.01, 1),
         borderaxespad=0,
         handletextpad=0.2,
         frameon=False,
         fontsize=9 if len(entries) <= 25 else 7,
     )
     for text, (words, _, _) in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=shortened(words), **PLAIN)
+        text.set(text=shortened(words), **plain([words]))

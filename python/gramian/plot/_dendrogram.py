@@ -1,7 +1,7 @@
 """Hierarchical clusters as a tree with its leaves coloured by label."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +12,8 @@ from scipy.spatial.distance import squareform
 
 from gramian._runtime.errors import InputError
 from gramian.plot import _common
-from gramian.plot._common import GREY, INK, PLAIN, shortened
+from gramian.plot._common import COLOURS, GREY, INK, LONGEST_LEGEND, shortened
+from gramian.plot._fonts import plain
 
 MOST_NAMES = 200
 
@@ -102,13 +103,28 @@ def axes_for_leaves(count: int) -> Axes:
     return _common.new_axes(8, max(3, 1 + 0.16 * count) if count <= MOST_NAMES else 8)
 
 
-def name_leaves(ax: Axes, leaves: list[int], texts: list[str] | None, groups: list[str]) -> None:
+def name_leaves(
+    ax: Axes, leaves: list[int], texts: list[str] | None, groups: list[str], edge: float = 0
+) -> None:
+    """`edge` is where the leaves are: 0 on the left of the axes, and 1 on the right."""
     count, styles = len(leaves), _common.styles(groups)
+    labels = [label for label in styles if label]
+    are_marked = len(labels) > len(COLOURS)
+    are_named = all(map(str.__contains__, texts or groups, groups))
     if count <= MOST_NAMES:
         shown = [shortened(texts[i] if texts else groups[i] or str(i)) for i in leaves]
-        ax.set_yticks(range(count), shown, fontsize=8.5, **PLAIN)
+        if not are_named and len(labels) > LONGEST_LEGEND:
+            pairs = zip(shown, (groups[i] for i in leaves), strict=True)
+            shown = [f"{name} ({shortened(label)})" if label else name for name, label in pairs]
+        ax.set_yticks(range(count), shown, fontsize=8.5, **plain(shown))
         for tick, i in zip(ax.get_yticklabels(), leaves, strict=True):
             tick.set_color(styles[groups[i]][0] if groups[i] else INK)
-    if count > MOST_NAMES or not all(map(str.__contains__, texts or groups, groups)):
-        _common.add_legend(ax, [(label, style[0], "s") for label, style in styles.items() if label])
-    ax.tick_params(axis="y", length=0)
+    for label in labels if are_marked else ():
+        rows = [row for row, i in enumerate(leaves) if groups[i] == label]
+        colour, marker = styles[label]
+        beside: Any = {"transform": ax.get_yaxis_transform(), "clip_on": False, "scalex": False}
+        ax.plot([edge] * len(rows), rows, marker, c=colour, ms=4, scaley=False, **beside)
+    if count > MOST_NAMES or not are_named:
+        marks = (styles[label][1] if are_marked else "s" for label in labels)
+        _common.add_legend(ax, [(x, styles[x][0], m) for x, m in zip(labels, marks, strict=True)])
+    ax.tick_params(axis="y", length=0, pad=6 if are_marked else 3.5)

@@ -11,7 +11,8 @@ from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike, NDArray
 
 from gramian.plot import _common
-from gramian.plot._common import PLAIN, shortened
+from gramian.plot._common import shortened
+from gramian.plot._fonts import plain
 
 _MOST_CELLS = 1000
 _MOST_TICKS = 60
@@ -143,7 +144,7 @@ class _Side:
         size = 9 if max(len(ticks), min(count, _MOST_TICKS) * (len(ticks) > 12)) <= 40 else 7
         places = sorted(ticks)
         texts = [shortened(ticks[place]) for place in places]
-        axis.set_ticks(places, texts, rotation=rotation, fontsize=size, **PLAIN)
+        axis.set_ticks(places, texts, rotation=rotation, fontsize=size, **plain(texts))
         axis.set_tick_params(length=0 if len(ticks) == count else 2)
 
 

@@ -8,7 +8,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 from numpy.typing import NDArray
 
-from gramian.plot._common import PLAIN, shortened
+from gramian.plot._common import shortened
+from gramian.plot._fonts import plain
 
 # Lengths are in points.
 _FONT_SIZE = 8.5
@@ -42,7 +43,11 @@ class Names(Artist):
         self, text: str, point: NDArray[np.float64], colour: str, weight: str = "normal"
     ) -> None:
         name = self._ax.annotate(
-            shortened(text), (point[0], point[1]), (0, 0), textcoords="offset points", **PLAIN
+            shortened(text),
+            (point[0], point[1]),
+            (0, 0),
+            textcoords="offset points",
+            **plain([text]),
         )
         name.set(color=colour, weight=weight, size=_FONT_SIZE, ha="center", va="center", zorder=4)
         name.set_in_layout(False)

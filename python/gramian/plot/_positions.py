@@ -13,7 +13,8 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from gramian._runtime.errors import InputError
-from gramian.plot._common import GREY, INK, PLAIN, as_matrix, new_axes
+from gramian.plot._common import GREY, INK, as_matrix, new_axes
+from gramian.plot._fonts import plain
 
 _BASES = {"A": "#009e73", "C": "#0072b2", "G": "#c28a00", "T": "#d55e00", "U": "#d55e00"}
 _RESIDUES = {
@@ -111,6 +112,6 @@ def _draw_effects(ax: Axes, letters: list[str], effects: np.ndarray, edges: np.n
         vmax=most,
         extent=extent,
     )
-    ax.set_yticks(range(len(letters)), letters, fontsize=8, **PLAIN)
+    ax.set_yticks(range(len(letters)), letters, fontsize=8, **plain(letters))
     ax.set_ylabel("changed to")
     ax.figure.colorbar(image, ax.inset_axes((1.01, 0, 0.012, 1)), label="effect")

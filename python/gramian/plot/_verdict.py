@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from gramian._authorship.verifier import Verifier
 from gramian._runtime.errors import InputError
 from gramian.plot import _common
-from gramian.plot._common import GREY, INK, PLAIN, shortened
+from gramian.plot._common import GREY, INK, shortened
+from gramian.plot._fonts import plain
 
 _MOST_CANDIDATES = 6
 _PASSES = "#0072b2"
@@ -52,7 +53,12 @@ def verdict(verifier: Verifier, scores: ArrayLike, *, ax: Axes | None = None) ->
             ax.scatter(row.values, row.heights(), s=12, c=row.colour, alpha=0.6, lw=0)
     ax.axvline(verifier.threshold_, c=INK, lw=1, ls="--")
     ax.set(xlim=(0, 1), ylim=(rows[-1].y + 0.8, -0.7), xlabel=_axis_title(verifier))
-    ax.set_yticks([row.y for row in rows], [row.title for row in rows], fontsize=9, **PLAIN)
+    ax.set_yticks(
+        [row.y for row in rows],
+        [row.title for row in rows],
+        fontsize=9,
+        **plain(row.title for row in rows),
+    )
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right"]].set_visible(False)
     return ax

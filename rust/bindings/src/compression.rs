@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gramian_core::measures::compression::{
-    self as core, BlockSorting, BlockSortingJs, Compressor, Estimator, Form, Method, Ncd,
+    self as core, BlockSorting, BlockSortingJs, Choice, Compressor, Estimator, Form, Method, Ncd,
     SampledJs, Sampler, SharedSegments, Zipping, ZivMerhav,
 };
 use gramian_core::measures::ngram::Weighting;
@@ -79,13 +79,18 @@ fn block_sorting(
 }
 
 /// A compressor by its name, or a function from `bytes` to a `float`.
-fn compressor(given: Bound<'_, PyAny>) -> PyResult<Compressor> {
+fn compressor(given: Bound<'_, PyAny>) -> PyResult<Choice> {
     if let Ok(name) = given.extract::<String>() {
         use Compressor::{Bzip2, Deflate, Xz, Zstd};
-        return named(&name, &[("deflate", Deflate), ("zstd", Zstd), ("bzip2", Bzip2), ("xz", Xz)]);
+        let known = [("deflate", Deflate), ("zstd", Zstd), ("bzip2", Bzip2), ("xz", Xz)];
+        return if name == "auto" {
+            Ok(Choice::Auto)
+        } else {
+            named(&name, &known).map(Choice::Named)
+        };
     }
     let function = given.unbind();
-    Ok(Compressor::Function(Arc::new(move |bytes| {
+    Ok(Choice::Named(Compressor::Function(Arc::new(move |bytes| {
         let size = Python::try_attach(|py| {
             let copy = PyBytes::new_with(py, bytes.len(), |copy| {
                 copy.copy_from_slice(bytes);
@@ -94,7 +99,7 @@ fn compressor(given: Bound<'_, PyAny>) -> PyResult<Compressor> {
             function.call1(py, (copy,))?.extract(py)
         });
         size.ok_or(gramian_core::Error::Cancelled)?.map_err(cancelled_by)
-    })))
+    }))))
 }
 
 #[pyfunction]

@@ -11,6 +11,7 @@ mod ngram;
 mod records;
 mod sink;
 mod strings;
+mod trees;
 
 use pyo3::prelude::*;
 
@@ -36,6 +37,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     inexact::register(module)?;
     linear::register(module)?;
     records::register(module)?;
+    trees::register(module)?;
     module.add_class::<measure::Index>()?;
     module.add_class::<measure::Measure>()?;
     module.add_class::<ngram::Definition>()?;

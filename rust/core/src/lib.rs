@@ -20,6 +20,7 @@ mod sparse;
 mod strings;
 pub mod suffix;
 pub mod symbols;
+pub mod trees;
 
 pub use measure::{Index, Measure};
 pub use runtime::error::{Error, Result};

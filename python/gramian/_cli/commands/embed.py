@@ -1,11 +1,13 @@
 """`gramian embed`."""
 
+from typing import Any
+
 import click
 import numpy as np
 
 import gramian
-from gramian._cli.input import Reading, reading_options
-from gramian._cli.measuring import NYSTROEM_HELP, Measuring, describe, measure_options
+from gramian._cli.input import Reading, per_file_option, reading_options
+from gramian._cli.measuring import NYSTROEM_HELP, Measuring, in_words, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, write_array, write_table
@@ -33,6 +35,7 @@ from gramian._cli.overlap import apart
     metavar="FILE",
     help="A .csv, .tsv or .npy file.  [default: CSV on standard output]",
 )
+@per_file_option
 def embed(
     data: str,
     new: str | None,
@@ -40,6 +43,7 @@ def embed(
     nystroem: int | None,
     plot: str | None,
     output: str | None,
+    per_file: Any,
     measuring: Measuring,
     reading: Reading,
 ) -> None:
@@ -56,13 +60,12 @@ def embed(
     check_outputs([data, new], output, plot)
     if plot and components < 2:
         raise click.UsageError("--plot needs two components or more.")
-    measure = measuring.chosen()
-    known, unseen = apart(*reading.load(data, new, measure))
+    known, unseen = apart(*reading.load(data, new, measuring.chosen(), per_file=per_file))
     found = gramian.embed(
         known.texts,
         unseen.texts if unseen else None,
         components=components,
-        measure=measure,
+        measure=measuring.chosen_for(known.texts),
         nystroem=nystroem,
         random_state=measuring.seed,
         n_jobs=measuring.jobs,
@@ -91,4 +94,4 @@ def embed(
         labels = known.groups or [""] * len(known)
         names = map(str.removeprefix, known.captions, (f"{label}/" for label in labels))
         ax = plotting().embedding(found.points, labels, names, explained=explained, **stars)
-        save_picture(plot, ax, describe(found.measure) + f", {nystroem} landmarks" * bool(nystroem))
+        save_picture(plot, ax, in_words(found.measure) + f", {nystroem} landmarks" * bool(nystroem))

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import sys
 import traceback
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 import numpy as np
 from numpy.typing import NDArray
 
 import gramian
-from gramian._cli.input import Reading, Texts, naming_texts, reading_options
-from gramian._cli.measuring import Measuring, describe, measure_options
+from gramian._cli.input import Reading, Texts, naming_texts, per_file_option, reading_options
+from gramian._cli.measuring import Measuring, in_words, measure_options
 from gramian._cli.messages import progress
 from gramian._cli.options import Command
 from gramian._cli.output import (
@@ -32,7 +33,9 @@ from gramian._runtime.files import is_replaceable
 if TYPE_CHECKING:
     from gramian import Measure
 
-_KIND_OF_SUFFIX = {".npy": "npy", ".libsvm": "libsvm", ".svm": "libsvm"}
+_KIND_OF_SUFFIX = {".npy": "npy", ".libsvm": "libsvm", ".svm": "libsvm"} | dict.fromkeys(
+    (".phy", ".phylip", ".dist"), "phylip"
+)
 
 
 @reading_options
@@ -44,11 +47,13 @@ _KIND_OF_SUFFIX = {".npy": "npy", ".libsvm": "libsvm", ".svm": "libsvm"}
     "-o",
     "--output",
     metavar="FILE",
-    help=f"A .npy, .libsvm, {TABLE_FORMATS} file.  "
+    help=f"A .npy, .libsvm, .phy, {TABLE_FORMATS} file.  "
     "[default: CSV on standard output, unless drawing]",
 )
 @click.option(
-    "--to", type=click.Choice(["npy", "csv", "libsvm"]), help="The format, whatever the suffix."
+    "--to",
+    type=click.Choice(["npy", "csv", "libsvm", "phylip"]),
+    help="The format, whatever the suffix.",
 )
 @click.option("--plot", metavar="FILE", help="Draw the matrix, as .png, .svg or .pdf.")
 @click.option("--dendrogram", metavar="FILE", help="Draw the tree of its clusters.")
@@ -58,6 +63,7 @@ _KIND_OF_SUFFIX = {".npy": "npy", ".libsvm": "libsvm", ".svm": "libsvm"}
     help="How the dendrogram joins clusters.  [default: average]",
 )
 @click.option("--targets", is_flag=True, help="For LIBSVM: the labels are numbers to predict.")
+@per_file_option
 def gram(
     data: str,
     columns: str | None,
@@ -67,6 +73,7 @@ def gram(
     dendrogram: str | None,
     linkage: str | None,
     targets: bool,
+    per_file: Any,
     measuring: Measuring,
     reading: Reading,
 ) -> None:
@@ -89,8 +96,10 @@ def gram(
         raise click.UsageError("--dendrogram compares DATA with itself, so it takes no COLUMNS.")
     if linkage and not dendrogram:
         raise click.UsageError("--linkage is for the tree. Add --dendrogram tree.png.")
-    measure = measuring.build(plain=True)
-    rows, others = reading.load(data, columns, measure)
+    if kind == "phylip" and columns:
+        raise click.UsageError("PHYLIP's matrix compares DATA with itself, so it takes no COLUMNS.")
+    rows, others = reading.load(data, columns, measuring.build(plain=True), per_file=per_file)
+    measure = _measure(measuring, (others or rows).texts, kind == "phylip")
     size = len(rows) * len(others or rows) * np.dtype(measure.dtype).itemsize
     can_be_on_disk = kind == "npy" and output not in (None, "-") and is_replaceable(str(output))
     matrix = (
@@ -113,7 +122,7 @@ def gram(
         ax = plotting().matrix(
             matrix, rows.groups, rows.captions, is_kernel=measure.is_kernel, **of_columns
         )
-        save_picture(plot, ax, describe(measure))
+        save_picture(plot, ax, in_words(measure))
     if dendrogram:
         ax = plotting().dendrogram(
             matrix,
@@ -122,7 +131,21 @@ def gram(
             method=linkage or "average",
             is_kernel=measure.is_kernel,
         )
-        save_picture(dendrogram, ax, describe(measure))
+        save_picture(dendrogram, ax, in_words(measure))
+
+
+def _measure(measuring: Measuring, texts: list[str], for_a_tree: bool) -> Measure:
+    suited = measuring.suited_to(texts, "intersection")
+    if for_a_tree and suited.unit and not measuring.is_chosen:
+        n = gramian.kmer_length(texts, cast("Any", suited.unit))
+        suited = replace(suited, measure="mash-distance", n=n)
+    measure = suited.build(plain=True)
+    if for_a_tree and (measure.is_kernel or not measure.is_symmetric):
+        raise click.UsageError(
+            "PHYLIP's matrix holds symmetric distances. Pass -m mash-distance or -m ncd, or add "
+            "--distance to a kernel."
+        )
+    return measure
 
 
 def _kind(output: str) -> str:
@@ -131,7 +154,9 @@ def _kind(output: str) -> str:
         return _KIND_OF_SUFFIX.get(suffix, "table")
     # A matrix is seldom wanted as CSV, so that is not what an unknown suffix gets.
     if gramian.table_format(output) == "csv" and ".csv" not in output.lower():
-        raise click.UsageError(f"{output} is not a .npy, .libsvm, {TABLE_FORMATS} file. Pass --to.")
+        raise click.UsageError(
+            f"{output} is not a .npy, .libsvm, .phy, {TABLE_FORMATS} file. Pass --to."
+        )
     return "table"
 
 
@@ -174,6 +199,10 @@ def _write(
 ) -> None:
     if kind == "npy":
         write_array(path, matrix)
+        return
+    if kind == "phylip":
+        with writing(path := path or "-"):
+            gramian.write_phylip(path, matrix, rows.captions)
         return
     cells = map(_numbers, progress(matrix, "writing"))
     if kind == "libsvm":

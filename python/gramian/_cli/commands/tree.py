@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import gramian
-from gramian._cli.input import Reading, naming_texts, reading_options
-from gramian._cli.measuring import Measuring, describe, measure_options
+from gramian._cli.input import Reading, naming_texts, per_file_option, reading_options
+from gramian._cli.measuring import Measuring, in_words, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, text_output
@@ -26,9 +26,8 @@ from gramian._runtime.errors import counted
 )
 @click.option(
     "--linkage",
-    type=click.Choice(["ward", "average", "complete", "single"], case_sensitive=False),
-    default="ward",
-    help="How clusters are joined.  [default: ward]",
+    type=click.Choice(["nj", "ward", "average", "complete", "single"], case_sensitive=False),
+    help="How clusters are joined.  [default: nj, neighbour joining, for sequences; else ward]",
 )
 @click.option(
     "--rounds",
@@ -40,9 +39,8 @@ from gramian._runtime.errors import counted
 @click.option(
     "--min-support",
     type=click.FloatRange(0.5, 1),
-    default=0.5,
     metavar="SHARE",
-    help="The share of rounds that a group needs, from 0.5 to 1.  [default: 0.5]",
+    help="The share of rounds that a group needs, from 0.5 to 1.  [default: 0.5; none in nj]",
 )
 @click.option(
     "--samples",
@@ -56,15 +54,17 @@ from gramian._runtime.errors import counted
     metavar="N",
     help="The most samples from one text.  [default: 1, its middle]",
 )
+@per_file_option
 def tree(
     data: str,
     plot: str | None,
     output: str | None,
     linkage: Any,
     rounds: int,
-    min_support: float,
+    min_support: float | None,
     samples: int | None,
     per_text: int | None,
+    per_file: Any,
     measuring: Measuring,
     reading: Reading,
 ) -> None:
@@ -72,23 +72,24 @@ def tree(
 
     The texts are clustered many times, and the groups that most rounds find are kept with their
     support in percent. Labels only colour the picture. Unless you choose a measure, it is the
-    cosine Delta of the 2,000 commonest words, or of k-mers for DNA and proteins.
+    cosine Delta of the 2,000 commonest words. DNA and proteins get the neighbour-joining tree of
+    their Mash distances, with the lengths of its branches.
 
     \b
     Examples:
+      gramian tree genomes/ --plot tree.png -o tree.nwk
       gramian tree novels/ --plot tree.png -o tree.nwk
       gramian tree novels/ --samples 50000 --method burrows --most-frequent 300
     """
     check_outputs([data], output, plot)
     if per_text and not samples:
         raise click.UsageError("--per-text counts samples. Add --samples LENGTH.")
-    measure = measuring.chosen("delta")
-    works, _ = reading.load(data, None, measure, to_learn=True)
+    works, _ = reading.load(data, None, measuring.chosen("delta"), to_learn=True, per_file=per_file)
     with naming_texts(X=works):
         consensus = gramian.consensus_tree(
             works.texts,
             works.captions,
-            measure=measure,
+            measure=measuring.chosen_for(works.texts, "delta"),
             samples=samples,
             per_text=per_text or 1,
             linkage=linkage,
@@ -108,5 +109,6 @@ def tree(
         with text_output(output) as out:
             out.write(consensus.newick() + "\n")
     if plot:
-        title = f"{describe(consensus.measure)}, {linkage} linkage, {counted(rounds, 'round')}"
+        method = "neighbour joining" if consensus.lengths else f"{linkage or 'ward'} linkage"
+        title = f"{in_words(consensus.measure)}; {method}, {counted(rounds, 'round')}"
         save_picture(plot, plotting().tree(consensus, labels), title)

@@ -2,17 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from gramian._base.core_measure import CoreMeasure
 from gramian._runtime import checks
-from gramian._runtime.errors import InputError, Item, Setting
-from gramian._runtime.types import ProgressOption
-
-SequenceUnit: TypeAlias = Literal["char", "byte", "word", "dna", "protein"]
+from gramian._runtime.errors import InputError, Item
+from gramian._runtime.types import UNITS, ProgressOption, Unit
 
 # No collection of strings is this long, so a larger limit gives the same results.
 _BEYOND_ANY_INPUT = 2**62
@@ -22,7 +20,7 @@ _BEYOND_ANY_INPUT = 2**62
 class CompressionMeasure(CoreMeasure):
     """By default a divergence that is not symmetric."""
 
-    unit: SequenceUnit = "char"
+    unit: Unit = "char"
     n_jobs: int | None = None
     dtype: DTypeLike = np.float64
     progress: ProgressOption = "auto"
@@ -40,14 +38,7 @@ class CompressionMeasure(CoreMeasure):
         return False
 
     def _unit(self) -> str:
-        if isinstance(self.unit, str) and str(self.unit) == "dna-canonical":
-            raise InputError(
-                Setting("unit", "dna-canonical"),
-                f" merges n-grams, and {type(self).__name__} has none. Use ",
-                Setting("unit", "dna"),
-                ".",
-            )
-        return checks.choice("unit", self.unit, ("char", "byte", "word", "dna", "protein"))
+        return checks.choice("unit", self.unit, UNITS)
 
 
 def optional_length(name: str, value: Any, least: int = 1) -> int | None:

@@ -11,9 +11,9 @@ from gramian._measures.compression.base import CompressionMeasure, optional_leng
 from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.naming import public
 
-Compressor: TypeAlias = Literal["deflate", "zstd", "bzip2", "xz"] | Callable[[bytes], float]
+Compressor: TypeAlias = Literal["auto", "deflate", "zstd", "bzip2", "xz"] | Callable[[bytes], float]
 
-_NAMES = ("deflate", "zstd", "bzip2", "xz")
+_NAMES = ("auto", "deflate", "zstd", "bzip2", "xz")
 
 
 def _checked(compressor: Any) -> str | Callable[[bytes], float]:
@@ -42,9 +42,23 @@ def _checked(compressor: Any) -> str | Callable[[bytes], float]:
     return size
 
 
+@dataclass(eq=False, repr=False)
+class _WithCompressor(CompressionMeasure):
+    compressor: Compressor = "auto"
+
+    @property
+    def _learns(self) -> bool:
+        return isinstance(self.compressor, str) and self.compressor == "auto"
+
+    @property
+    def _needs_fit(self) -> bool:
+        """Without a fit, the compressor is chosen for the strings at hand."""
+        return False
+
+
 @public
 @dataclass(eq=False, repr=False)
-class Zipping(CompressionMeasure):
+class Zipping(_WithCompressor):
     """What the end of the row costs to compress after the column, less its cost after the rest.
 
     The divergence of Benedetto, Caglioti and Loreto (2002), in bits per byte. Use it to rank
@@ -56,7 +70,7 @@ class Zipping(CompressionMeasure):
         How many bytes at the end of the row are compressed. Every row must be longer. None is a
         tenth of the row, from 1 to 4,096.
     compressor, unit, n_jobs, dtype, progress
-        As in `NCD`. Deflate sees only the last 32 KiB of a column.
+        As in `NCD`. What "auto" has to span is the longest column and a probe.
 
     Examples
     --------
@@ -66,7 +80,6 @@ class Zipping(CompressionMeasure):
     0
     """
 
-    compressor: Compressor = "deflate"
     probe_length: int | None = None
 
     def _build(self) -> _core.Measure:
@@ -76,7 +89,7 @@ class Zipping(CompressionMeasure):
 
 @public
 @dataclass(eq=False, repr=False)
-class NCD(CompressionMeasure):
+class NCD(_WithCompressor):
     """The normalised compression distance: ``(C(st) − min(C(s), C(t))) / max(C(s), C(t))``.
 
     After Li, Chen, Li, Ma and Vitányi (2004). The string that sorts first is compressed first, so
@@ -85,14 +98,16 @@ class NCD(CompressionMeasure):
 
     Parameters
     ----------
-    compressor : {"deflate", "zstd", "bzip2", "xz"} or callable, default="deflate"
-        Sizes leave out headers and checksums. Deflate is the quickest, but looks back only 32 KiB;
-        bzip2 spans 900 kB, and zstd and xz 128 MiB. A function takes `bytes` and returns a size in
-        bytes. It runs on the calling thread only.
-    unit : {"char", "byte", "word", "dna", "protein"}, default="char"
+    compressor : {"auto", "deflate", "zstd", "bzip2", "xz"} or callable, default="auto"
+        Sizes leave out headers and checksums. Deflate looks back 32 KiB, bzip2 spans 900 kB, and
+        zstd and xz 128 MiB. "auto" chooses one for the whole matrix, to span twice the longest
+        column: deflate, or else xz up to 1 MiB, or else zstd. A row that it cannot span is an
+        error. A function takes `bytes` and returns a size, and runs on the calling thread only.
+    unit : {"char", "byte", "word", "dna", "dna-canonical", "protein"}, default="char"
         What is compressed: UTF-8 for "char" and "byte", the words or tokens joined by single
-        blanks for "word", upper-case ACGT with N for all else for "dna", and the 20 standard
-        residues with X for all else for "protein".
+        blanks for "word", upper-case ACGT with N for all else for "dna", both strands one after
+        the other for "dna-canonical", and the 20 standard residues
+        with X for all else for "protein".
     n_jobs, dtype, progress
         As in `Measure`.
 
@@ -104,8 +119,6 @@ class NCD(CompressionMeasure):
            [0.62, 0.  , 0.62],
            [0.  , 0.62, 0.  ]])
     """
-
-    compressor: Compressor = "deflate"
 
     @property
     def is_symmetric(self) -> bool:

@@ -147,7 +147,9 @@ fn check_parses(strings: &[String], symbols: &[Vec<u32>], job: &Job) {
 /// tests compare that size with zlib's.
 fn check_deflate(strings: &[String], job: &Job) {
     let in_one_pass = |bytes: &[u8]| Ok(Compressor::Deflate.size(bytes, &Job::default()).unwrap());
-    let [resumed, whole] = [Compressor::Deflate, Compressor::Function(Arc::new(in_one_pass))]
-        .map(|compressor| matrix(&Ncd { compressor, unit: Unit::Char }, None, strings, job));
+    let [resumed, whole] =
+        [Compressor::Deflate, Compressor::Function(Arc::new(in_one_pass))].map(|compressor| {
+            matrix(&Ncd { compressor: compressor.into(), unit: Unit::Char }, None, strings, job)
+        });
     assert_eq!(resumed, whole);
 }

@@ -4,13 +4,16 @@ use std::ops::Range;
 
 pub(super) use crate::runtime::cached;
 use crate::suffix::LANES;
-use crate::symbols::{Code, Codes, Corpus, Unit};
-use crate::{Error, Job, Result, Strings, memory, message, split_evenly, with_codes};
+use crate::symbols::{Code, Codes, Corpus, DNA_BREAK, Unit, offsets_of, other_strand};
+use crate::{Error, Job, Kind, Result, Strings, memory, message, split_evenly, with_codes};
 
 /// Reads `strings`, refusing one without symbols.
 pub fn read(strings: &Strings, unit: Unit, job: &Job) -> Result<Corpus> {
     let corpus = Corpus::new(strings, unit, job)?;
     match (0..corpus.len()).find(|&string| corpus.range(string).is_empty()) {
+        None if unit == Unit::DnaCanonical && strings.kind() != Kind::Tokens => {
+            both_strands(&corpus, job)
+        }
         None => Ok(corpus),
         Some(string) => Err(Error::Invalid(message![
             strings.label(string),
@@ -18,6 +21,21 @@ pub fn read(strings: &Strings, unit: Unit, job: &Job) -> Result<Corpus> {
             ", and a rate per symbol needs at least one symbol. Remove it."
         ])),
     }
+}
+
+/// Each sequence as its two strands with a break between them. The one that sorts first comes first.
+fn both_strands(corpus: &Corpus, job: &Job) -> Result<Corpus> {
+    let offsets = offsets_of((0..corpus.len()).map(|string| 2 * corpus.range(string).len() + 1))?;
+    let mut codes = memory::with_capacity(offsets[corpus.len()])?;
+    for string in 0..corpus.len() {
+        let forward = corpus.string(string)?;
+        let mut strands = [other_strand(&forward)?, forward];
+        strands.sort();
+        let both = strands[0].iter().chain(&[DNA_BREAK]).chain(&strands[1]);
+        codes.extend(both.map(|&code| code as u8));
+        job.check()?;
+    }
+    Ok(Corpus { alphabet: corpus.alphabet.clone(), codes: Codes::Narrow(codes), offsets })
 }
 
 /// The rows of a matrix: new strings, or the columns themselves.
@@ -106,7 +124,7 @@ pub(super) fn truncated(corpus: &Corpus, length: usize) -> Result<Corpus> {
         Ok(kept)
     }
     let lengths = (0..corpus.len()).map(|string| corpus.range(string).len().min(length));
-    let offsets = crate::symbols::offsets_of(lengths)?;
+    let offsets = offsets_of(lengths)?;
     let codes = match &corpus.codes {
         Codes::Narrow(codes) => Codes::Narrow(cut(codes, &corpus.offsets, &offsets)?),
         Codes::Wide(codes) => Codes::Wide(cut(codes, &corpus.offsets, &offsets)?),

@@ -11,7 +11,7 @@ mod lempel_ziv;
 mod ziv_merhav;
 
 pub use block_sorting::{BlockSorting, block_sorting_entropy};
-pub use compressors::{Compressor, Ncd, Zipping};
+pub use compressors::{Choice, Compressor, Ncd, Zipping};
 pub use input::read;
 pub use jensen_shannon::{BlockSortingJs, Estimator, Form, SampledJs, Sampler, SharedSegments};
 pub use lempel_ziv::{lz76_entropy, lz78_entropy, lz78_phrase_ends};

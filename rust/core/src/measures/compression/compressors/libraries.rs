@@ -48,8 +48,9 @@ pub fn zstd(context: &mut Option<CCtx<'static>>, input: &[u8], job: &Job) -> Res
     for parameter in [
         CParameter::CompressionLevel(9),
         CParameter::WindowLog(LONG_WINDOW.ilog2()),
-        // The level's own tables forget what lies more than about a megabyte back.
-        CParameter::EnableLongDistanceMatching(input.len() > 1 << 19),
+        // The level's own search looks at the last few places that start alike, and with four
+        // letters those are a few thousand bytes back at most.
+        CParameter::EnableLongDistanceMatching(input.len() > 1 << 14),
         CParameter::ContentSizeFlag(false),
     ] {
         context.set_parameter(parameter).map_err(exhausted)?;

@@ -1,5 +1,6 @@
 //! Divergences from the sizes that a general compressor gives.
 
+mod choice;
 mod deflate;
 mod huffman;
 mod libraries;
@@ -7,6 +8,7 @@ mod ncd;
 mod sizes;
 mod zipping;
 
+pub use choice::Choice;
 pub use ncd::Ncd;
 pub use sizes::Compressor;
 pub use zipping::Zipping;
@@ -20,22 +22,34 @@ use sizes::{Alone, Texts};
 
 /// Strings, each compressed alone when that is first needed.
 struct Compressed {
-    compressor: Compressor,
+    choice: Choice,
     unit: Unit,
     texts: Texts,
     alone: OnceLock<Vec<Alone>>,
 }
 
 impl Compressed {
-    fn new(strings: &Strings, compressor: &Compressor, unit: Unit, job: &Job) -> Result<Self> {
+    /// `span` gives the most bytes that are compressed at once, if the longest string has so many.
+    fn new(
+        strings: &Strings,
+        choice: &Choice,
+        unit: Unit,
+        span: impl Fn(usize) -> usize,
+        job: &Job,
+    ) -> Result<Self> {
         let texts = Texts::new(strings, unit, job)?;
-        Ok(Self { compressor: compressor.clone(), unit, texts, alone: OnceLock::new() })
+        let choice = choice.settled(span(texts.longest().1));
+        Ok(Self { choice, unit, texts, alone: OnceLock::new() })
+    }
+
+    fn compressor(&self) -> &Compressor {
+        self.choice.compressor()
     }
 
     /// Reads new rows for these columns.
     fn rows(&self, rows: Option<&Strings>, job: &Job) -> Result<Option<Self>> {
         let Some(strings) = rows else { return Ok(None) };
-        let rows = Self::new(strings, &self.compressor, self.unit, job)?;
+        let rows = Self::new(strings, &self.choice, self.unit, |bytes| bytes, job)?;
         if self.texts.len() > 0 {
             rows.texts.alphabet.places_in(&self.texts.alphabet, strings)?;
         }
@@ -45,7 +59,7 @@ impl Compressed {
     fn alone(&self, job: &Job) -> Result<&Vec<Alone>> {
         let texts = &self.texts;
         cached(&self.alone, || {
-            texts.each(&self.compressor, job, |sizer, string| sizer.alone(texts.get(string), job))
+            texts.each(self.compressor(), job, |sizer, string| sizer.alone(texts.get(string), job))
         })
     }
 }

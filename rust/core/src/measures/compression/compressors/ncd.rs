@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Compressed;
-use super::sizes::{Alone, Compressor, Sizer, Texts};
+use super::sizes::{Alone, Sizer, Texts};
+use super::{Choice, Compressed};
 use crate::measures::compression::input::read;
 use crate::pairwise::tiles::{self, Tiling, mean_length};
 use crate::sink::Sink;
@@ -14,34 +14,50 @@ use crate::{Index, Job, Measure, Result, Strings, memory};
 /// as is a pair that happens to come out shorter than either string alone.
 #[derive(Clone)]
 pub struct Ncd {
-    pub compressor: Compressor,
+    pub compressor: Choice,
     pub unit: Unit,
 }
 
 impl Measure for Ncd {
     fn index(&self, columns: &Strings, job: &Job) -> Result<Box<dyn Index>> {
-        Ok(Box::new(NcdIndex(Compressed::new(columns, &self.compressor, self.unit, job)?)))
+        Ok(Box::new(NcdIndex(Compressed::new(
+            columns,
+            &self.compressor,
+            self.unit,
+            |bytes| 2 * bytes,
+            job,
+        )?)))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
-        tiles::pair(self, strings, job)
+        let longest = Texts::new(strings, self.unit, job)?.longest().1;
+        let settled = Self { compressor: self.compressor.settled(2 * longest), ..self.clone() };
+        tiles::pair(&settled, strings, job)
     }
 
     fn diag(&self, strings: &Strings, job: &Job) -> Result<Vec<f64>> {
         memory::zeroed(read(strings, self.unit, job)?.len())
+    }
+
+    fn with_learned(&self, learned_state: &[u8]) -> Result<Box<dyn Measure>> {
+        Ok(Box::new(Self { compressor: Choice::from_state(learned_state), ..self.clone() }))
     }
 }
 
 struct NcdIndex(Compressed);
 
 impl Index for NcdIndex {
-    fn fill(&self, rows: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
-        let (columns, new_rows) = (&self.0, self.0.rows(rows, job)?);
+    fn fill(&self, strings: Option<&Strings>, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let (columns, new_rows) = (&self.0, self.0.rows(strings, job)?);
         let (rows, square) = (new_rows.as_ref().unwrap_or(columns), new_rows.is_none());
         let [first, second] = two_longest(&columns.texts);
-        let partner = if square { second } else { two_longest(&rows.texts)[0] };
+        let (row, partner) = if square { (0, second) } else { rows.texts.longest() };
         if first.min(partner) > 0 {
-            columns.compressor.check_reach(first + partner, job);
+            columns.choice.check_reach(
+                first + partner,
+                strings.map(|rows| rows.label(row)),
+                job,
+            )?;
         }
 
         let sides = [(&rows.texts, &rows.alone(job)?[..]), (&columns.texts, columns.alone(job)?)];
@@ -49,10 +65,10 @@ impl Index for NcdIndex {
         // Larger tiles than for other measures, as each string is parsed once in each.
         let tiling = Tiling {
             mirrored: square && !sink.wants_whole_rows(),
-            serial: columns.compressor.is_serial(),
+            serial: columns.compressor().is_serial(),
             ..Tiling::square(0..rows.texts.len(), columns.texts.len(), work / 8, 1, job)
         };
-        let sizer = || Sizer::new(&columns.compressor);
+        let sizer = || Sizer::new(columns.compressor());
         tiling.fill(sink, job, sizer, |sizer, down, across, values| {
             let (width, on_diagonal) = (across.len(), square && down == across);
             let ranges = [down, across];
@@ -73,6 +89,10 @@ impl Index for NcdIndex {
 
     fn prepare(&self, job: &Job) -> Result<()> {
         self.0.alone(job).map(drop)
+    }
+
+    fn learned_state(&self, _: &Job) -> Result<Option<Vec<u8>>> {
+        Ok(self.0.choice.learned_state())
     }
 }
 

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::deflate::{self, Deflate, Parse};
+use super::deflate::{Deflate, Parse};
 use super::libraries;
 use crate::measures::compression::input::{in_order, read, runs};
 use crate::symbols::{Alphabet, Code, Corpus, Symbol, Unit, offsets_of};
-use crate::{Job, Result, Strings, memory, message, setting, with_codes};
+use crate::{Job, Result, Strings, memory, with_codes};
 
 /// A shorter string is parsed again when it is needed, as its parse would outweigh it.
 const WORTH_KEEPING: usize = 1 << 11;
@@ -32,32 +32,6 @@ impl Compressor {
 
     pub(super) fn is_serial(&self) -> bool {
         matches!(self, Self::Function(_))
-    }
-
-    /// Warns if the compressor cannot relate the two ends of so many bytes.
-    pub(super) fn check_reach(&self, bytes: usize, job: &Job) {
-        let (name, reach, text) = match self {
-            Self::Deflate => ("deflate", deflate::WINDOW, "32 KiB window"),
-            Self::Bzip2 => ("bzip2", libraries::BZIP2_BLOCK, "900 kB block"),
-            Self::Zstd => ("zstd", libraries::LONG_WINDOW, "128 MiB window"),
-            Self::Xz => ("xz", libraries::LONG_WINDOW, "128 MiB window"),
-            Self::Function(_) => return,
-        };
-        if bytes > reach {
-            let mut warning = message![
-                format!("Two strings together are longer than the {text} of "),
-                setting("compressor", name),
-                ", so it misses much of what they share. Use "
-            ];
-            if reach < libraries::LONG_WINDOW {
-                warning.0.extend([
-                    setting("compressor", "zstd"),
-                    " or 'xz', which reach 128 MiB, or ".into(),
-                ]);
-            }
-            warning.0.push("ZivMerhav.".into());
-            job.warn(warning);
-        }
     }
 }
 
@@ -109,6 +83,11 @@ impl Texts {
 
     pub fn lengths(&self) -> impl Iterator<Item = usize> + Clone {
         self.offsets.windows(2).map(|ends| ends[1] - ends[0])
+    }
+
+    /// The longest string's position and length.
+    pub fn longest(&self) -> (usize, usize) {
+        self.lengths().enumerate().max_by_key(|&(_, length)| length).unwrap_or((0, 0))
     }
 
     /// A phase that runs `work` on each string, in parallel if the compressor allows.

@@ -3,8 +3,8 @@
 //! The end of the row is the probe. Its cost after the column is set against its cost after the
 //! rest of the row.
 
-use super::Compressed;
-use super::sizes::{Compressor, Sizer};
+use super::sizes::{Sizer, Texts};
+use super::{Choice, Compressed};
 use crate::pairwise::tiles::{self, Tiling, mean_length};
 use crate::sink::Sink;
 use crate::symbols::Unit;
@@ -12,7 +12,7 @@ use crate::{Error, Index, Job, Measure, Result, Strings, message, setting};
 
 #[derive(Clone)]
 pub struct Zipping {
-    pub compressor: Compressor,
+    pub compressor: Choice,
     /// In bytes. If not given, a tenth of the row, from 1 to 4,096.
     pub probe_length: Option<usize>,
     pub unit: Unit,
@@ -21,6 +21,11 @@ pub struct Zipping {
 impl Zipping {
     fn probe_length(&self, row_length: usize) -> usize {
         self.probe_length.unwrap_or((row_length / 10).clamp(1, 4096))
+    }
+
+    /// The most bytes that are compressed at once, among strings of up to this length.
+    fn span(&self, longest: usize) -> usize {
+        longest.saturating_add(self.probe_length(longest))
     }
 
     fn split<'a>(&self, row: &'a [u8]) -> (&'a [u8], &'a [u8]) {
@@ -43,17 +48,27 @@ impl Zipping {
 
 impl Measure for Zipping {
     fn index(&self, strings: &Strings, job: &Job) -> Result<Box<dyn Index>> {
-        let columns = Compressed::new(strings, &self.compressor, self.unit, job)?;
+        let columns =
+            Compressed::new(strings, &self.compressor, self.unit, |bytes| self.span(bytes), job)?;
         let refusal_as_rows = self.refusal(&columns, strings);
         Ok(Box::new(ZippingIndex { measure: self.clone(), columns, refusal_as_rows }))
     }
 
     fn pair(&self, strings: &Strings, job: &Job) -> Result<f64> {
-        tiles::pair(self, strings, job)
+        let span = self.span(Texts::new(strings, self.unit, job)?.longest().1);
+        tiles::pair(
+            &Self { compressor: self.compressor.settled(span), ..self.clone() },
+            strings,
+            job,
+        )
     }
 
     fn diag(&self, strings: &Strings, job: &Job) -> Result<Vec<f64>> {
-        tiles::diag(self, strings, self.compressor.is_serial(), job)
+        tiles::diag(self, strings, self.compressor.compressor().is_serial(), job)
+    }
+
+    fn with_learned(&self, learned_state: &[u8]) -> Result<Box<dyn Measure>> {
+        Ok(Box::new(Self { compressor: Choice::from_state(learned_state), ..self.clone() }))
     }
 }
 
@@ -72,9 +87,11 @@ impl Index for ZippingIndex {
             None => self.refusal_as_rows.clone(),
         };
         refusal.map_or(Ok(()), Err)?;
-        let (rows, compressor) = (&new_rows.as_ref().unwrap_or(columns).texts, &measure.compressor);
-        if let (Some(row), Some(column)) = (rows.lengths().max(), columns.texts.lengths().max()) {
-            compressor.check_reach(row.max(column + measure.probe_length(row)), job);
+        let (rows, compressor) =
+            (&new_rows.as_ref().unwrap_or(columns).texts, columns.compressor());
+        if let ((at, row @ 1..), (_, column @ 1..)) = (rows.longest(), columns.texts.longest()) {
+            let bytes = row.max(column + measure.probe_length(row));
+            columns.choice.check_reach(bytes, strings.map(|rows| rows.label(at)), job)?;
         }
 
         let alone = columns.alone(job)?;
@@ -115,5 +132,9 @@ impl Index for ZippingIndex {
 
     fn prepare(&self, job: &Job) -> Result<()> {
         self.columns.alone(job).map(drop)
+    }
+
+    fn learned_state(&self, _: &Job) -> Result<Option<Vec<u8>>> {
+        Ok(self.columns.choice.learned_state())
     }
 }
