@@ -3,59 +3,60 @@
 import math
 import random
 from collections import Counter
-from itertools import combinations
+from functools import cache
 
 
-def grams(text, orders):
-    padded = f" {text} " if text else ""
-    found = Counter(padded[i : i + n] for n in orders for i in range(len(padded) - n + 1))
-    return {(gram, i) for gram, count in found.items() if gram != " " for i in range(count)}
+def terms(text):
+    trigrams = {f" {word} "[i : i + 3] for word in text.split() for i in range(len(word))}
+    return trigrams | {(word,) for word in text.split()}
 
 
-def scorer(rows, weights):
-    """The score of two of `rows`, which are the distinct rows of each table, and its parts."""
-    weights = [weight / max(weights) for weight in weights]
-    counts = Counter(gram for row in rows for cell in row for gram in grams(cell, (1, 2, 3)))
-    values = Counter((c, cell) for row in rows for c, cell in enumerate(row))
+def vectors(rows):
+    """The tf-idf vector of each of the distinct rows of text, with length 1."""
+    counts = Counter(term for row in rows for cell in row for term in terms(cell))
 
-    def rarity(count):
-        return math.log(1 + len(rows) / count)
+    def vector(cell):
+        return {term: math.log1p(len(rows) / counts[term]) for term in terms(cell)}
 
-    def mass(some):
-        return sum(rarity(counts[gram]) for gram in some)
+    def scaled(weights, length):
+        return {term: w * length / math.hypot(*weights.values()) for term, w in weights.items()}
 
-    def cosine(s, t):
-        x, y = grams(s, (1, 2, 3)), grams(t, (1, 2, 3))
-        return mass(x & y) / math.sqrt(mass(x) * mass(y)) if s and t else None
+    norms = sorted(math.hypot(*vector(cell).values()) for row in rows for cell in row if cell)
+    found = []
+    for row in rows:
+        total = Counter()
+        for weights in map(vector, row):
+            total.update(
+                scaled(weights, min(math.hypot(*weights.values()), norms[len(norms) // 2]))
+            )
+        found.append(scaled(total, 1))
+    return found
 
-    def weight(row, c):
-        return weights[c] * rarity(values[c, row[c]]) if row[c] else 0
 
-    columns = range(len(weights))
-    usual = sum(weight(row, c) for row in rows for c in columns) / len(rows)
-    enough = min(usual, 2 * rarity(1) * sum(weights) / len(weights))
+@cache
+def edits(a, b):
+    """The optimal string alignment distance."""
+    if not a or not b:
+        return len(a + b)
+    ways = [edits(a[1:], b) + 1, edits(a, b[1:]) + 1, edits(a[1:], b[1:]) + (a[0] != b[0])]
+    if len(a) > 1 and a[:2] == b[:2][::-1]:
+        ways.append(edits(a[2:], b[2:]) + 1)
+    return min(ways)
 
-    def score(a, b):
-        def total(*pairs):
-            return sum(0.5 if (s := cosine(a[c], b[d])) is None else s for c, d in pairs)
 
-        gains = {
-            (c, d): total((c, d), (d, c)) - total((c, c), (d, d))
-            for c, d in combinations(columns, 2)
-            if max(cosine(a[c], b[d]) or 0, cosine(a[d], b[c]) or 0) > 0.5
+def average_linkage(scores, threshold):
+    groups = [[i] for i in range(len(scores))]
+    while len(groups) > 1:
+        means = {
+            (i, j): sum(scores[a][b] for a in x for b in y) / (len(x) * len(y))
+            for i, x in enumerate(groups)
+            for j, y in enumerate(groups[:i])
         }
-        partner = list(columns)
-        for c, d in sorted(gains, key=lambda swap: (-gains[swap], swap[::-1])):
-            if gains[c, d] > 0.3 and (partner[c], partner[d]) == (c, d):
-                partner[c], partner[d] = d, c
-        parts = [cosine(a[c], b[partner[c]]) for c in columns]
-        known = [c for c in columns if parts[c] is not None]
-        each = {c: (weight(a, c) + weight(b, partner[c])) / 2 for c in known}
-        evidence = sum(each.values())
-        trust = 1 if len(known) == len(parts) else math.sqrt(min(1, evidence / enough))
-        return trust * sum(each[c] * parts[c] / evidence for c in known), parts
-
-    return score
+        i, j = max(means, key=means.get)
+        if means[i, j] < threshold:
+            break
+        groups[j] += groups.pop(i)
+    return [next(g for g, own in enumerate(groups) if row in own) for row in range(len(scores))]
 
 
 def people(count, seed=0):

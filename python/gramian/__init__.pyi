@@ -65,6 +65,7 @@ from ._measures.ngram import Spectrum as Spectrum
 from ._measures.ngram import jensen_shannon as jensen_shannon
 from ._measures.ngram import ngrams as ngrams
 from ._records import Linkage as Linkage
+from ._records import Linker as Linker
 from ._records import dedupe as dedupe
 from ._records import link as link
 from ._runtime.errors import InputError as InputError

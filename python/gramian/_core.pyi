@@ -275,30 +275,57 @@ def scan_alignments(
 def blosum62() -> list[float]: ...
 
 _Numbers: TypeAlias = NDArray[np.uint32]
-_Sets: TypeAlias = tuple[NDArray[np.uintp], _Numbers]
-_Edges: TypeAlias = tuple[_Numbers, _Numbers, NDArray[np.float64]]
+_Floats: TypeAlias = NDArray[np.float64]
+_Vectors: TypeAlias = tuple[NDArray[np.uintp], _Numbers]
+_Edges: TypeAlias = tuple[_Numbers, _Numbers, _Floats]
 
-def record_terms(
-    texts: Strings, cells: _Numbers, weights: list[float], job: Job
-) -> tuple[NDArray[np.uintp], _Numbers, _Numbers]: ...
-def nearest_records(
-    queries: _Sets, targets: _Sets, masses: _Numbers, k: int, job: Job
-) -> _Edges: ...
 def assign_records(left: _Numbers, right: _Numbers, pairs: _Edges, job: Job) -> _Numbers: ...
+
+@final
+class RecordTable:
+    def __new__(
+        cls,
+        texts: tuple[Strings, NDArray[np.uint8], _Floats, _Floats],
+        weights: list[float],
+        numbers: _Numbers,
+        keys: _Numbers,
+        fitted: RecordTable | None,
+        job: Job,
+    ) -> RecordTable: ...
+    def postings(self, rows: _Numbers, job: Job) -> _Numbers: ...
+    def vectors(self, rows: _Numbers, postings: _Numbers, budget: int, job: Job) -> _Vectors: ...
+    def cosines(self, a: _Numbers, other: RecordTable, b: _Numbers, job: Job) -> _Floats: ...
+
+@final
+class RecordIndex:
+    def __new__(cls, targets: _Vectors, terms: int, keys: _Numbers, job: Job) -> RecordIndex: ...
+    def shortlists(
+        self, queries: _Vectors, keys: _Numbers, k: int, job: Job
+    ) -> tuple[_Floats, NDArray[np.int64]]: ...
 
 @final
 class RecordScorer:
     def __new__(
         cls,
-        texts: Strings,
-        cells: _Numbers,
-        weights: NDArray[np.float64],
-        columns: int,
+        weights: list[float],
+        spreads: list[float],
+        penalties: list[list[float]],
+        swaps: list[tuple[int, int]],
         enough: float,
-        compare: Callable[[int, int], float] | None,
-        job: Job,
+        compare: Callable[[str, str], float] | None,
     ) -> RecordScorer: ...
     def scores(
-        self, a: _Numbers, b: _Numbers, by_column: bool, job: Job
-    ) -> NDArray[np.float64]: ...
-    def groups(self, pairs: _Edges, threshold: float, job: Job) -> _Numbers: ...
+        self,
+        left: tuple[RecordTable, _Numbers],
+        right: tuple[RecordTable, _Numbers],
+        reasons: bool,
+        job: Job,
+    ) -> _Floats: ...
+    def merges(
+        self,
+        table: RecordTable,
+        pairs: _Edges,
+        apart: list[tuple[int, int]],
+        floor: float,
+        job: Job,
+    ) -> _Edges: ...

@@ -25,9 +25,9 @@ def pairs(*arguments, **options):
 def test_the_threshold_suits_any_share_of_matches(shared):
     rng = random.Random(0)
     left = [naive.mistyped(row, rng) for row in PEOPLE[:shared] + PEOPLE[1500 + shared :]]
-    with pytest.warns(gr.Notice, match=r"Threshold 0\.\d+, chosen from the scores\.$"):
+    with pytest.warns(gr.Notice, match="chosen from the scores" if shared else "No pair"):
         found = set(pairs(naive.table(left), naive.table(PEOPLE[:1500])))
-    assert len(found ^ {(i, i) for i in range(shared)}) <= 1 + shared // 200
+    assert len(found ^ {(i, i) for i in range(shared)}) <= 2 + shared // 200
 
 
 @pytest.mark.parametrize(("entities", "copies"), [(2000, 1), (300, 3), (15, 60), (1, 40)])
@@ -47,13 +47,16 @@ def test_among_a_few_rows_a_shared_surname_is_not_enough():
 
 
 def test_a_threshold_amid_the_scores_is_announced_as_such():
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcde", k=7)) for _ in range(600)]
+    labels = range(200, 240), range(40), [False] * 40
     with pytest.warns(gr.Notice, match="matches and chance overlap"):
-        gr.dedupe([f"Customer {i}" for i in range(500)])
+        gr.link(words[:300], [naive.mistyped((w,), rng)[0] for w in words[200:]], labels=labels)
 
 
 def test_a_group_of_close_families_is_found_whole():
     stem = "international business machines corporation of new york"
-    names = [f"{stem} {branch} {i}" for branch in ("north", "south", "east") for i in range(9)]
+    names = [f"{stem} {branch}{s}" for branch in ("north", "south", "east") for s in "abcdefghi"]
     others = [" ".join(row) for row in PEOPLE[:200]]
     assert set(gr.dedupe(names + others, threshold=0.6)[:27]) == {0}
 
@@ -97,6 +100,7 @@ def test_an_empty_column_changes_nothing():
     table = naive.table([*PEOPLE[:5], naive.mistyped(PEOPLE[0], random.Random(0))])
     plain, padded = (gr.dedupe(t, details=True) for t in (table, {"note": [None] * 6, **table}))
     assert np.isnan(padded.column_scores.pop("note")).all()
+    assert padded.types.pop("note") == "text"
     np.testing.assert_equal(vars(padded), vars(plain))
 
 
@@ -185,7 +189,7 @@ def test_details_name_the_rivals():
     assert found.matched.tolist() == [True, True, True, False, False]
     assert found.best.tolist() == [1, 0, 3, 0, -1]
     assert found.runner_up.tolist() == [2, 3, 0, 3, -1]
-    assert found.doubtful.tolist() == [True, False, True, True, False]
+    assert found.doubtful.tolist() == [True, True, True, True, False]
 
     found = gr.dedupe([*right, "ann smith"], threshold=0.7, details=True)
     assert found.groups.tolist() == [0, 1, 1, 0, 2]

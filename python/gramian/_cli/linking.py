@@ -1,19 +1,20 @@
-"""What `gramian link` and `gramian dedupe` share: options, the report and the added columns."""
+"""What `gramian link` and `gramian dedupe` share: their options and their report."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import gramian
+from gramian._cli.input import Tables
 from gramian._cli.messages import note
 from gramian._cli.options import bundle, option
 from gramian._cli.output import check_outputs, plotting, save_picture, write_table
-from gramian._runtime.errors import counted, some
+from gramian._runtime.errors import InputError, counted, some
 
 if TYPE_CHECKING:
     from gramian import Linkage, Table
@@ -22,21 +23,29 @@ if TYPE_CHECKING:
 @dataclass
 class Linking:
     on: tuple[str, ...]
+    types: tuple[str, ...]
+    exact: tuple[str, ...]
+    labels: str | None
     threshold: Any
     fold: bool
     candidates: int
     jobs: int | None
     output: str | None
     review: str | None
+    pairs: str | None
     plot: str | None
+    truth: str | None
 
     def check(self, *inputs: str) -> None:
-        if self.review == "-" and self.output in (None, "-"):
-            raise click.UsageError("--review needs a file of its own.")
-        check_outputs(inputs, self.output, self.plot)
-        check_outputs([*inputs, self.output, self.plot], self.review)
+        outputs = [self.output or "-", self.review, self.pairs]
+        if outputs.count("-") > 1:
+            raise click.UsageError("--review and --pairs each need a file of their own.")
+        taken: list[str | None] = [*inputs, self.labels]
+        for path in (self.output, self.plot, self.review, self.pairs):
+            check_outputs(taken, path)
+            taken.append(path)
 
-    def options(self, table: Table, path: str) -> dict[str, Any]:
+    def options(self, table: Table, path: str, tables: Tables) -> dict[str, Any]:
         """The keywords of `gramian.link` and `gramian.dedupe`."""
         on: dict[str, float] = {}
         for word in listed(self.on, table):
@@ -44,31 +53,59 @@ class Linking:
             if (name := column(name, table, path)) in on:
                 raise click.UsageError(f"--on names {name!r} twice. For more weight, add =2.")
             on[name] = weight
-        shared = {key: getattr(self, key) for key in ("threshold", "fold", "candidates")}
-        return {"on": on or None, "n_jobs": self.jobs, **shared}
+        typed = [word.rpartition("=") for word in listed(self.types, table)]
+        if not all(sign for _, sign, _ in typed):
+            raise click.UsageError("--types takes a column and its type, such as price=number.")
+        labels = self.labels and gramian.read_table(self.labels, encoding=tables.encoding)
+        return {
+            "on": on or None,
+            "types": {column(name, table, path): type for name, _, type in typed},
+            "exact": [column(word, table, path) for word in listed(self.exact, table)],
+            "labels": labels,
+            "n_jobs": self.jobs,
+            **{key: getattr(self, key) for key in ("threshold", "fold", "candidates")},
+        }
 
-    def report(self, found: Linkage, left: Table, right: Table, summary: str) -> None:
-        """Write the review and the picture, and say what was found.
+    def without_truth(self, table: Table, path: str) -> tuple[Table, list[str]]:
+        """The table to compare, and its column of truth."""
+        if self.truth is None:
+            return table, []
+        if (name := column(self.truth, table, path)) not in table.columns:
+            raise InputError(f"{path} has no column {name!r}, only {some(table.columns, 20)}.")
+        c = table.columns.index(name)
+        columns, *rows = ([*row[:c], *row[c + 1 :]] for row in (table.columns, *table.rows))
+        return replace(table, columns=columns, rows=rows), [row[c] for row in table.rows]
 
-        This comes before the table, whose reader may stop early.
-        """
-        doubtful = found.doubtful.nonzero()[0].tolist()
+    def report(
+        self, found: Linkage, tables: list[Table], truths: list[list[str]], summary: str
+    ) -> None:
+        """The table comes last, since its reader may stop early."""
         if self.review:
-            _write_review(self.review, found, doubtful, left, right)
+            _write(self.review, found.review(*tables))
+        if self.pairs:
+            _write(self.pairs, found.pair_table())
         if self.plot:
             save_picture(self.plot, plotting().link_scores(found))
         if self.threshold != "auto":
             note(f"Threshold {self.threshold:g}, as given.")
-        note(f"{summary} Compared {some(found.column_scores, 20)}.")
-        if doubtful:
+        typed = [f"{name!r} ({type})" for name, type in found.types.items()]
+        note(f"{summary} Compared {', '.join(typed[:20])}{', ...' * (len(typed) > 20)}.")
+        if doubtful := int(found.doubtful.sum()):
             how = "" if self.review else " See them with --review FILE."
-            note(f"Doubtful: {counted(len(doubtful), 'row')}.{how}")
+            note(f"Doubtful: {counted(doubtful, 'row')}.{how}")
+        if self.truth is not None:
+            note(str(found.evaluate(*truths)))
+        _write(self.output, found.table(*tables))
+
+
+def _write(path: str | None, table: dict[str, list[Any]]) -> None:
+    write_table(path, list(table), zip(*table.values(), strict=True))
 
 
 def listed(words: Iterable[str], table: Table) -> Iterator[str]:
     """Commas separate columns, except in a column's own name."""
     for word in words:
-        is_name = word in table.columns or re.sub(r"=[\d.]+$", "", word) in table.columns
+        is_name = word in table.columns or re.sub(r"=[\w.]+$", "", word) in table.columns
         yield from [word] if is_name else word.split(",")
 
 
@@ -84,68 +121,9 @@ def column(word: str, table: Table, path: str) -> str:
     """A column by its name, or by its number from 1."""
     if word not in table.columns and word.isdecimal():
         if not 1 <= int(word) <= len(table.columns):
-            raise ValueError(f"{path} has no column {word}: they are 1 to {len(table.columns)}.")
+            raise InputError(f"{path} has no column {word}: they are 1 to {len(table.columns)}.")
         return table.columns[int(word) - 1]
     return word
-
-
-def headings(own: list[str], added: list[str]) -> list[str]:
-    """The table's own headings, and ours under names that are still free."""
-    names = list(own)
-    for name in added:
-        free, number = name, 1
-        while free in names:
-            number += 1
-            free = f"{name}_{number}"
-        names.append(free)
-    return names
-
-
-def evidence_headings(found: Linkage) -> list[str]:
-    scores = [f"score_{name.strip()}" for name in found.column_scores]
-    return ["match", "score", *scores, "runner_up", "runner_up_score"]
-
-
-def evidence(found: Linkage, every_best: bool = False) -> Iterator[list[Any]]:
-    """Each row's cells under `evidence_headings`. Without a match, its best is the runner-up."""
-    arrays: list[Any] = [found.matched, found.best, found.runner_up, found.runner_up_score]
-    arrays += [found.score, *found.column_scores.values()]
-    for matched, best, second, rival, *scores in zip(*(a.tolist() for a in arrays), strict=True):
-        if matched or every_best:
-            yield [_number(best), *map(_score, scores), _number(second), _score(rival)]
-        else:
-            yield [None, *[None] * len(scores), _number(best), _score(scores[0])]
-
-
-def cells(table: Table, row: Any) -> list[str]:
-    return table.rows[row] if row >= 0 else [""] * len(table.columns)
-
-
-def _number(row: int) -> int | None:
-    return row + 1 if row >= 0 else None
-
-
-def _score(score: float) -> float | None:
-    return None if math.isnan(score) else round(score, 4)
-
-
-def _write_review(
-    path: str, found: Linkage, doubtful: list[int], left: Table, right: Table
-) -> None:
-    added = ["row", "accepted", *evidence_headings(found)]
-    added += [f"{who}_{name.strip()}" for who in ("match", "runner_up") for name in right.columns]
-    wanted = set(doubtful)
-    rows = (
-        [
-            *left.rows[i],
-            *(i + 1, "yes" if found.matched[i] else "no", *reasons),
-            *cells(right, found.best[i]),
-            *cells(right, found.runner_up[i]),
-        ]
-        for i, reasons in enumerate(evidence(found, every_best=True))
-        if i in wanted
-    )
-    write_table(path, headings(left.columns, added), rows)
 
 
 def _threshold(context: click.Context, parameter: click.Parameter, value: str) -> Any:
@@ -173,6 +151,23 @@ linking_options = bundle(
         "commas.  [default: all shared columns but a first one of ids]",
     ),
     option(
+        "--types",
+        multiple=True,
+        metavar="COLUMN=TYPE",
+        help="Compare a column as text, number, date or code.  [default: inferred]",
+    ),
+    option(
+        "--exact",
+        multiple=True,
+        metavar="COLUMN",
+        help="Rows that both have a value here match only if it is equal.",
+    ),
+    option(
+        "--labels",
+        metavar="FILE",
+        help="Obey and learn from a file of --review with one more column, of yes or no.",
+    ),
+    option(
         "--threshold",
         default="auto",
         callback=_threshold,
@@ -192,9 +187,14 @@ linking_options = bundle(
         help="How many rows to score for each row.  [default: 5]",
     ),
     option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]"),
-    option(
-        "-o", "--output", metavar="FILE", help="Write CSV (or .tsv) here, not to standard output."
-    ),
+    option("-o", "--output", metavar="FILE", help="Write the table here, not to standard output."),
     option("--review", metavar="FILE", help="Also write the doubtful pairs here, side by side."),
+    option("--pairs", metavar="FILE", help="Also write all the pairs that were scored here."),
+    option(
+        "--truth",
+        metavar="COLUMN",
+        help="Score the result against this column, in which true matches have the same value. "
+        "It is not compared.",
+    ),
     option("--plot", metavar="FILE", help="Draw the scores and the threshold: .png, .svg or .pdf."),
 )

@@ -1,19 +1,33 @@
-"""The distinct rows of one table or two, their candidates and their scores."""
+"""The candidates of one table's rows in another, their scores, and the reasons for those."""
 
-import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian._records.tables import Columns
-from gramian._runtime.folding import folded
+from gramian._records.encoding import Encoding, Numbers, Positions, Scores, Side
+from gramian._records.search import Targets
+from gramian._runtime.job import counting
 
-Numbers: TypeAlias = NDArray[np.uint32]
-Positions: TypeAlias = NDArray[np.int64]
-Scores: TypeAlias = NDArray[np.float64]
-Sets: TypeAlias = tuple[NDArray[np.uintp], Numbers]
+_Rows: TypeAlias = tuple[_core.RecordTable, Numbers]
+
+_CELLS_AT_ONCE = 1 << 20
+
+
+class Difference(IntEnum):
+    """What keeps two cells from being equal. The core's `linkage/cells.rs` defines each."""
+
+    NONE = 0
+    SPELLING = 1
+    NUMBER = 2
+    NAME = 3
+    CONTENT = 4
+    VALUE = 5
+    MODEL = 6
 
 
 class Pairs(NamedTuple):
@@ -23,159 +37,168 @@ class Pairs(NamedTuple):
 
     @staticmethod
     def joined(parts: "list[Pairs]") -> "Pairs":
-        return Pairs(*map(np.concatenate, zip(*parts, strict=True)))
+        nothing = Pairs(np.empty(0, np.uint32), np.empty(0, np.uint32), np.empty(0))
+        return Pairs(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+    @property
+    def keys(self) -> Positions:
+        return self.a.astype(np.int64) << 32 | self.b
 
     def at(self, which: Any) -> "Pairs":
         return Pairs(self.a[which], self.b[which], self.score[which])
 
-    def best_first(self) -> "Pairs":
-        """In order of `a`. Equal scores go by `b`."""
-        return self.at(np.lexsort((self.b, -self.score, self.a)))
+    def distinct(self) -> "Pairs":
+        return self.at(np.unique(self.keys, return_index=True)[1])
 
-    def firsts(self) -> "Pairs":
-        """The first pair of each `a`, where they are in order of `a`."""
-        return self.at(np.flatnonzero(np.diff(self.a.astype(np.int64), prepend=-1)))
-
-
-class Search:
-    """Finds the candidates of each row on this machine."""
-
-    def by_terms(
-        self, queries: Sets, targets: Sets, masses: Numbers, k: int, job: _core.Job
-    ) -> Pairs:
-        return Pairs(*_core.nearest_records(queries, targets, masses, k, job))
-
-    def by_measure(self, measure: Any, queries: list[str], targets: list[str], k: int) -> Positions:
-        found: Positions = measure.fit(targets).nearest(queries, k)[1]
-        return found
-
-
-def subset(sets: Sets, chosen: NDArray[np.integer[Any]]) -> Sets:
-    """The sets at some ascending positions."""
-    sizes = np.diff(sets[0]).astype(np.int64)
-    kept = np.zeros(len(sizes), bool)
-    kept[chosen] = True
-    return np.append(0, sizes[chosen].cumsum()).astype(np.uintp), sets[1][kept.repeat(sizes)]
+    def undirected(self) -> "Pairs":
+        """Each pair once, with the lower node first."""
+        return Pairs(np.minimum(self.a, self.b), np.maximum(self.a, self.b), self.score).distinct()
 
 
 def ranks(ascending: NDArray[Any]) -> Positions:
     """How many equal values come before each."""
-    return np.arange(len(ascending)) - np.searchsorted(ascending, ascending)
+    places = np.arange(len(ascending))
+    is_first = np.append(True, ascending[1:] != ascending[:-1])[: len(places)]
+    return places - np.maximum.accumulate(places * is_first)
 
 
-class Side:
-    """A table whose equal rows are one node, so that copies cost nothing.
-
-    Nodes are numbered from `start`, in the order of their first rows.
-    """
-
-    def __init__(self, cells: Numbers, start: int) -> None:
-        keys = np.zeros(len(cells), np.int64)
-        for column in cells.T:
-            joint = keys.astype(np.uint64) << np.uint64(32) | column
-            _, first, keys = np.unique(joint, return_index=True, return_inverse=True)
-        self.all = np.arange(start, start + len(first), dtype=np.uint32)
-        self.cells = cells[np.sort(first)]
-        self.start, self.stop = start, start + len(first)
-        self.nodes: Positions = np.argsort(np.argsort(first))[keys] + start
-        self.copies = np.bincount(self.nodes - start).astype(np.uint32)
-        self._rows = np.argsort(self.nodes, kind="stable")
-        self._offsets = np.cumsum(self.copies, dtype=np.int64) - self.copies
-
-    def row(self, nodes: Any, copy: Any = 0) -> Positions:
-        rows: Positions = self._rows[self._offsets[nodes - self.start] + copy]
-        return rows
+def order_within(ascending: NDArray[Any], *keys: NDArray[Any]) -> Positions:
+    """``np.lexsort((*keys, ascending))``, which is far quicker done for each short run apart."""
+    places = ranks(ascending)
+    runs = np.cumsum(places == 0) - 1
+    grid = np.full((len(keys), runs.max(initial=0) + 1, places.max(initial=0) + 1), np.inf)
+    grid[:, runs, places] = keys
+    order: Positions = np.lexsort(grid)[runs, places] + np.arange(len(places)) - places
+    return order
 
 
-class Comparison:
-    """`left` is `right` where there is one table."""
+class Reasons(NamedTuple):
+    """What the core found for some pairs. All but the first two are by pair and column."""
 
-    def __init__(
-        self, columns: Columns, measure: Any, fold: bool, search: Search, job: _core.Job
-    ) -> None:
-        self.names, self._search, self.job = columns.names, search, job
-        numbers = {"": 0}
-        sides: list[Side] = []
-        for table in columns.texts:
-            cells = np.column_stack([_numbered(column, numbers, fold) for column in table])
-            sides.append(Side(cells, sides[0].stop if sides else 0))
-        self.left, self.right = sides[0], sides[-1]
-        cells = np.concatenate([side.cells for side in sides])
+    score: Scores
+    cosines: Scores
+    """Of the rows' trigrams, words, words with digits, and pairs of coarse values."""
+    scores: Scores
+    nearness: Scores
+    differences: Scores
+    rarities: Scores
+    partners: Scores
+
+    def at(self, which: Any) -> "Reasons":
+        return Reasons(*(part[which] for part in self))
+
+    @property
+    def conflicts(self) -> NDArray[np.bool_]:
+        return self.differences > Difference.SPELLING
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What the tables have shown about their columns."""
+
+    weights: list[float]
+    penalties: list[list[float]]
+    """By column and `Difference`, a factor of the score."""
+    swaps: list[tuple[int, int]]
+
+    def penalty(self, reasons: Reasons) -> Scores:
+        """The factor in the score of each pair."""
+        columns = np.arange(len(self.weights))
+        found: Scores = np.array(self.penalties)[columns, reasons.differences.astype(int)].min(1)
+        return found
+
+    @staticmethod
+    def initial(encoding: Encoding) -> "Scoring":
         # A column that nobody has filled in does not make a row incomplete.
-        self._used = cells.any(axis=0) | ~cells.any()
-        self._cells = np.ascontiguousarray(cells[:, self._used])
-        given: list[float] = np.array(columns.weights)[self._used].tolist()
-        self._texts = _core.Strings(tuple(numbers), "cells")
-        self._measure, compare = measure, None
-        if measure is None:
-            starts, terms, self._masses = _core.record_terms(
-                self._texts, self._cells.ravel(), given, job
-            )
-            self._terms = starts, terms
-        else:
-            # Measures import scikit-learn, which takes longer than linking most tables.
-            from gramian._records.kernels import cell_scores
+        weights = (encoding.cells.any(axis=0) * np.array(encoding.weights)).tolist()
+        return Scoring(weights, [[1.0] * len(Difference) for _ in weights], [])
 
-            self._measure, compare = cell_scores(measure, self._texts, job)
-        weights, enough = _evidence(self._cells, given)
-        self._scorer = _core.RecordScorer(
-            self._texts, self._cells.ravel(), weights.ravel(), len(given), enough, compare, job
-        )
 
-    def candidates(self, rows: Numbers, among: Numbers, k: int) -> Pairs:
-        """For each node in `rows`, up to `k` others from `among`, best first."""
-        rows, among = (nodes[self._cells[nodes].any(axis=1)] for nodes in (rows, among))
-        wanted = min(k + (self.left is self.right), len(among))
+class Kernel(NamedTuple):
+    """A measure of the caller's: a copy to search with, and its score of two texts."""
+
+    measure: Any
+    compare: Callable[[str, str], float]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The rows of `left`, whose cells are `texts`, against the right table of `encoding`."""
+
+    encoding: Encoding
+    left: Side
+    texts: list[str]
+    scoring: Scoring
+    kernel: Kernel | None
+    job: _core.Job
+
+    @property
+    def right(self) -> Side:
+        return self.encoding.right
+
+    def with_scoring(self, **changes: Any) -> "Comparison":
+        return replace(self, scoring=replace(self.scoring, **changes))
+
+    def candidates(self, rows: Numbers, among: Targets, k: int) -> Pairs:
+        """For each node in `rows`, up to `k` others from `among`, not yet scored."""
+        wanted = min(k + (self.left is self.right), len(among.nodes))
         if not wanted or not len(rows):
-            return Pairs(rows[:0], among[:0], np.empty(0))
-        if self._measure is None:
-            queries, targets = subset(self._terms, rows), subset(self._terms, among)
-            a, b, _ = self._search.by_terms(queries, targets, self._masses, wanted, self.job)
-            a, b = rows[a], among[b]
+            return Pairs.joined([])
+        if self.kernel is None:
+            found_runs = among.nearest(self.left, rows, wanted, self.job)
+            a, b = map(np.concatenate, zip(*found_runs, strict=True))
         else:
-            texts = self._joined(rows), self._joined(among)
-            found = self._search.by_measure(self._measure, *texts, wanted)
-            a, b = rows.repeat(wanted), among[found.ravel()]
-        a, b = a[a != b], b[a != b]
-        kept = ranks(a) < k
-        pairs = Pairs(a[kept], b[kept], self.scores(a[kept], b[kept]))
-        return pairs.at(pairs.score > 0).best_first()
+            queries = _joined(self.left, rows, self.texts)
+            targets = _joined(self.right, among.nodes, self.encoding.texts.texts)
+            found = among.by_measure(self.kernel.measure, queries, targets, wanted)
+            a, b = rows.repeat(wanted), among.nodes[found.ravel()]
+        if self.left is self.right:
+            a, b = a[a != b], b[a != b]
+        return Pairs(a, b, np.zeros(len(a))).at(ranks(a) < k)
+
+    def scored(self, pairs: Pairs) -> Pairs:
+        return pairs._replace(score=self.scores(pairs.a, pairs.b))
 
     def scores(self, a: Any, b: Any) -> Scores:
-        return self._scorer.scores(a.astype(np.uint32), b.astype(np.uint32), False, self.job)
+        return self._scorer().scores(*self._ends(a, b), False, self.job)
 
-    def column_scores(self, a: Any, b: Any) -> Scores:
-        scores = self._scorer.scores(a.astype(np.uint32), b.astype(np.uint32), True, self.job)
-        columns = np.full((len(a), len(self.names)), np.nan)
-        columns[:, self._used] = scores.reshape(-1, self._cells.shape[1])
-        return columns
+    def reasons(self, a: Any, b: Any) -> Reasons:
+        width = len(self.scoring.weights)
+        found = self._scorer().scores(*self._ends(a, b), True, self.job).reshape(-1, 5 + 5 * width)
+        by_column = found[:, 5:].reshape(-1, width, 5).transpose(2, 0, 1)
+        return Reasons(found[:, 0], found[:, 1:5], *by_column)
 
-    def groups(self, pairs: Pairs, threshold: float) -> Numbers:
-        pairs = pairs.at(pairs.score >= threshold)
-        order = np.argsort(-pairs.score, kind="stable")
-        return self._scorer.groups(pairs.at(order), threshold, self.job)
+    def reasons_in_runs(self, a: Any, b: Any) -> Iterator[Reasons]:
+        size = max(_CELLS_AT_ONCE // len(self.scoring.weights), 1)
+        starts = range(0, max(len(a), 1), size)
+        with counting("scoring", len(starts)) as done:
+            for start in starts:
+                yield self.reasons(a[start : start + size], b[start : start + size])
+                done()
 
-    def _joined(self, nodes: Numbers) -> list[str]:
-        texts = self._texts.items
-        return [" ".join(filter(None, (texts[c] for c in row))) for row in self._cells[nodes]]
+    def merges(self, pairs: Pairs, apart: Pairs, floor: float) -> Pairs:
+        """The steps of average linkage down to `floor`, each with its height as its score."""
+        pairs = pairs.at(pairs.score >= floor)
+        refused = list(zip(apart.a.tolist(), apart.b.tolist(), strict=True))
+        return Pairs(*self._scorer().merges(self.left.table, pairs, refused, floor, self.job))
+
+    def _ends(self, a: Any, b: Any) -> tuple[_Rows, _Rows]:
+        return (self.left.table, a.astype(np.uint32)), (self.right.table, b.astype(np.uint32))
+
+    def _scorer(self) -> _core.RecordScorer:
+        scoring, encoding = self.scoring, self.encoding
+        # Two unique values are enough to judge by, since chance alone makes one pair agree among
+        # all the pairs of rows. So is a usual row, if that has less.
+        used = [weight for weight in scoring.weights if weight] or [1.0]
+        usual = float((encoding.mean_rarities * scoring.weights).sum())
+        enough = min(usual, 2 * encoding.rarest * float(np.mean(used)))
+        compare = self.kernel and self.kernel.compare
+        return _core.RecordScorer(
+            scoring.weights, encoding.spreads, scoring.penalties, scoring.swaps, enough, compare
+        )
 
 
-def _numbered(column: list[str], numbers: dict[str, int], fold: bool) -> Numbers:
-    """The number of each cell's text, to which `numbers` grows."""
-    clean = folded if fold else lambda text: "" if text.isspace() else text
-    own = {text: numbers.setdefault(clean(text), len(numbers)) for text in dict.fromkeys(column)}
-    return np.fromiter(map(own.__getitem__, column), np.uint32, len(column))
-
-
-def _evidence(cells: Numbers, weights: list[float]) -> tuple[Scores, float]:
-    """The weight of each cell, and how much weight is enough to judge two rows by.
-
-    A cell weighs by the rarity of its value. Two unique values are enough, since chance alone
-    makes one pair agree among all the pairs of rows. So is a usual row, if that has less.
-    """
-    rarity = np.zeros(cells.shape)
-    for c, column in enumerate(cells.T):
-        rarity[:, c] = np.log1p(len(cells) / np.bincount(column)[column]) * (column > 0)
-    weighted = rarity * weights
-    usual = weighted.sum() / max(len(cells), 1)
-    return weighted, min(usual, 2 * math.log1p(len(cells)) * float(np.mean(weights)))
+def _joined(side: Side, nodes: Numbers, texts: list[str]) -> list[str]:
+    return [
+        " ".join(filter(None, (texts[c] for c in row))) for row in side.cells[nodes - side.start]
+    ]

@@ -1,6 +1,8 @@
-"""`link` and `dedupe` with the search, their one quadratic step, spread over Dask's workers."""
+"""`link` and `dedupe` with the search spread over Dask's workers."""
 
 import sys
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +12,17 @@ from dask.delayed import delayed
 from gramian import _core
 from gramian._base.arithmetic import spans
 from gramian._base.wrapper import checked_copy
-from gramian._records.api import Links, Options, Threshold
-from gramian._records.comparison import Numbers, Pairs, Positions, Search, Sets, ranks
+from gramian._records.encoding import Numbers, Positions, Scores, Side
 from gramian._records.result import Linkage
+from gramian._records.search import Block, Targets, nearest_by_measure, runs, shortlists
+from gramian._records.steps import Links, Options, Search, Threshold
 from gramian._records.tables import On
 from gramian._runtime import checks
 from gramian._runtime.job import Running
+from gramian._runtime.selection import best_k
 from gramian._runtime.types import ProgressOption
 
-# A long block of right rows raises the bound by which the search skips most of them.
+# Each task indexes its right rows, which many left rows should pay for.
 _CHUNKS = (50_000, 1_000_000)
 
 
@@ -28,6 +32,9 @@ def link(
     *,
     on: On = None,
     right_on: On = None,
+    types: Mapping[Any, str] | None = None,
+    exact: On = None,
+    labels: Any = None,
     measure: Any = None,
     threshold: Threshold = "auto",
     one_to_one: bool = False,
@@ -40,8 +47,8 @@ def link(
 ) -> Links | Linkage:
     """Return what `gramian.link` does, searching on Dask's current scheduler.
 
-    The call computes at once, since the threshold depends on all the scores. The tables and the
-    steps that take linear time stay in this process.
+    The call computes at once, since the threshold depends on all the scores. The tables and all
+    steps but the search stay in this process.
 
     Parameters
     ----------
@@ -54,14 +61,20 @@ def link(
     >>> link(["Jon Smith", "Ann Lee"], ["Bo Li", "John Smith"], threshold=0.6, chunks=1)[:2]
     (array([0]), array([1]))
     """
-    options = Options(measure, threshold, fold, candidates, details, n_jobs, progress)
-    return options.link(left, right, on, right_on, one_to_one, _Spread(chunks, n_jobs))
+    options = Options(
+        on, right_on, types, exact, labels, measure, threshold, one_to_one, fold, candidates,
+        n_jobs, progress,
+    )  # fmt: skip
+    return options.link(left, right, details, _search(chunks, n_jobs))
 
 
 def dedupe(
     records: Any,
     *,
     on: On = None,
+    types: Mapping[Any, str] | None = None,
+    exact: On = None,
+    labels: Any = None,
     measure: Any = None,
     threshold: Threshold = "auto",
     fold: bool = True,
@@ -78,26 +91,49 @@ def dedupe(
     >>> dedupe(["Jon Smith", "Ann Lee", "John Smith"], threshold=0.6, chunks=2)
     array([0, 1, 0])
     """
-    options = Options(measure, threshold, fold, candidates, details, n_jobs, progress)
-    return options.dedupe(records, on, _Spread(chunks, n_jobs))
+    options = Options(
+        on,
+        None,
+        types,
+        exact,
+        labels,
+        measure,
+        threshold,
+        False,
+        fold,
+        candidates,
+        n_jobs,
+        progress,
+    )
+    return options.dedupe(records, details, _search(chunks, n_jobs))
 
 
-class _Spread(Search):
-    def __init__(self, chunks: Any, n_jobs: int | None) -> None:
-        both = chunks if isinstance(chunks, tuple | list) and len(chunks) == 2 else (chunks, chunks)
-        self._chunks = [sys.maxsize if n == -1 else checks.integer("chunks", n, 1) for n in both]
-        self._n_jobs = n_jobs
+def _search(chunks: Any, n_jobs: int | None) -> Search:
+    both = chunks if isinstance(chunks, tuple | list) and len(chunks) == 2 else (chunks, chunks)
+    sizes = [sys.maxsize if n == -1 else checks.integer("chunks", n, 1) for n in both]
+    return partial(_Spread, sizes, n_jobs)
 
-    def by_terms(
-        self, queries: Sets, targets: Sets, masses: Numbers, k: int, job: _core.Job
-    ) -> Pairs:
-        down, across = _blocks(queries, self._chunks[0]), _blocks(targets, self._chunks[1])
-        shared = delayed(masses, traverse=False)
-        best = [
-            delayed(_merged)(k, *(delayed(_best)(q, t, shared, k, self._n_jobs) for t in across))
-            for q in down
+
+class _Spread(Targets):
+    def __init__(
+        self, chunks: list[int], n_jobs: int | None, side: Side, nodes: Numbers, job: _core.Job
+    ) -> None:
+        super().__init__(side, nodes, job)
+        self._chunks, self._n_jobs = chunks, n_jobs
+
+    def shortlists(
+        self, side: Side, nodes: Numbers, k: int, job: _core.Job
+    ) -> Iterable[tuple[Numbers, Positions]]:
+        across = [
+            (delayed(_Sent(self.block(self.nodes[span], job))), span.start)
+            for span in spans(len(self.nodes), self._chunks[1])
         ]
-        return Pairs.joined(_computed(best))
+        down, best = runs(nodes, self._chunks[0]), []
+        for some in down:
+            queries = delayed(_Sent(self.queries(side, some, job)))
+            parts = (delayed(_best)(queries, *t, self.terms, k, self._n_jobs) for t in across)
+            best.append(delayed(_merged)(k, *parts))
+        return zip(down, _computed(best), strict=True)
 
     def by_measure(self, measure: Any, queries: list[str], targets: list[str], k: int) -> Positions:
         # A measure may learn from all the targets, so each task gets them all.
@@ -106,42 +142,39 @@ class _Spread(Search):
         return np.concatenate(_computed([delayed(_nearest)(measure, b, shared, k) for b in blocks]))
 
 
-class _Block:
-    """Some consecutive sets. As a plain class, it is not searched by Dask for keys."""
+class _Sent:
+    """A block on its way. As a plain class, it is not searched by Dask for keys."""
 
-    def __init__(self, sets: Sets, span: slice) -> None:
-        starts = sets[0][span.start : span.stop + 1]
-        self.sets = starts - starts[0], sets[1][starts[0] : starts[-1]]
-        self.first = np.uint32(span.start)
+    def __init__(self, block: Block) -> None:
+        self.arrays: list[Any] = [*block.vectors, block.keys]
 
     def __sizeof__(self) -> int:
-        return int(self.sets[0].nbytes + self.sets[1].nbytes)
+        return sum(array.nbytes for array in self.arrays)
+
+    def received(self) -> Block:
+        # An array that came over the network is a view at any offset into a message.
+        offsets, entries, keys = (np.require(array, None, ["C", "A"]) for array in self.arrays)
+        return Block((offsets, entries), keys)
 
 
 def _computed(tasks: list[Any]) -> list[Any]:
     return list(compute(*tasks))  # type: ignore[no-untyped-call]
 
 
-def _blocks(sets: Sets, size: int) -> list[Any]:
-    return [delayed(_Block(sets, span)) for span in spans(len(sets[0]) - 1, size)]
-
-
-def _best(queries: _Block, targets: _Block, masses: Numbers, k: int, n_jobs: int | None) -> Pairs:
+def _best(
+    queries: _Sent, targets: _Sent, first: int, terms: int, k: int, n_jobs: int | None
+) -> tuple[Scores, Positions]:
     with Running(n_jobs, False) as job:
-        down, across = ((_aligned(b.sets[0]), _aligned(b.sets[1])) for b in (queries, targets))
-        a, b, cosines = Search().by_terms(down, across, _aligned(masses), k, job)
-    return Pairs(a + queries.first, b + targets.first, cosines)
-
-
-def _aligned(array: Any) -> Any:
-    """An array that came over the network is a view at any offset into a message."""
-    return np.require(array, requirements=["CONTIGUOUS", "ALIGNED"])
+        values, found = shortlists(
+            targets.received().indexed(terms, job), queries.received(), k, job
+        )
+    return values, np.where(found >= 0, found + first, -1)
 
 
 def _nearest(measure: Any, queries: list[str], targets: list[str], k: int) -> Positions:
-    return Search().by_measure(checked_copy(measure), queries, targets, k)
+    return nearest_by_measure(checked_copy(measure), queries, targets, k)
 
 
-def _merged(k: int, *parts: Pairs) -> Pairs:
-    pairs = Pairs.joined(list(parts)).best_first()
-    return pairs.at(ranks(pairs.a) < k)
+def _merged(k: int, *parts: tuple[Scores, Positions]) -> Positions:
+    values, found = map(np.hstack, zip(*parts, strict=True))
+    return best_k(values, found, k, largest=True)[1]

@@ -5,14 +5,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
 from gramian._records import Linkage
+from gramian._runtime.errors import InputTypeError, Setting
 from gramian.plot._common import GREY, INK, new_axes
 
 
 def link_scores(linkage: Linkage, *, ax: Axes | None = None) -> Axes:
     """Draw how many rows have each score, with the threshold.
 
-    A good threshold lies at the foot of the hump that chance makes. The runners-up show that
-    hump even where every row has a match.
+    The matches should stand clear of the hump that chance makes. The runners-up show that hump
+    even where every row has a match.
 
     Parameters
     ----------
@@ -28,7 +29,9 @@ def link_scores(linkage: Linkage, *, ax: Axes | None = None) -> Axes:
     'score'
     """
     if not isinstance(linkage, Linkage):
-        raise TypeError("linkage must be what link or dedupe returns for details=True.")
+        raise InputTypeError(
+            Setting("linkage"), " must be what link or dedupe returns for details=True."
+        )
     ax = ax or new_axes(7, 3.6)
     edges = np.linspace(0, 1, 51)
     matched, unmatched, runners_up = (

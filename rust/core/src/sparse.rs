@@ -58,6 +58,10 @@ impl Sparse {
         self.offsets.len() - 1
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     #[inline]
     pub fn range(&self, list: usize) -> Range<usize> {
         self.offsets[list]..self.offsets[list + 1]

@@ -6,15 +6,8 @@ import click
 
 import gramian
 from gramian._cli.input import Tables, table_options
-from gramian._cli.linking import (
-    Linking,
-    evidence,
-    evidence_headings,
-    headings,
-    linking_options,
-)
+from gramian._cli.linking import Linking, linking_options
 from gramian._cli.options import Command
-from gramian._cli.output import write_table
 from gramian._runtime.errors import counted
 
 
@@ -26,8 +19,8 @@ def dedupe(table: str, linking: Linking, tables: Tables) -> None:
     """Group the rows of TABLE that are the same thing.
 
     The output is TABLE with more columns: the row's group and its size, the number of the closest
-    other row in it (from 1, without the header), their score, each column's score, and the
-    closest row outside the group. No row is removed.
+    other row in it (from 1, without the header), their score and probability, each column's
+    score, and the closest row outside the group. No row is removed.
 
     \b
     Examples:
@@ -36,18 +29,12 @@ def dedupe(table: str, linking: Linking, tables: Tables) -> None:
     """
     linking.check(table)
     records = tables.read(table)
-    found = gramian.dedupe(records, details=True, **linking.options(records, table))
+    compared, truth = linking.without_truth(records, table)
+    found = gramian.dedupe(compared, details=True, **linking.options(records, table, tables))
     assert found.groups is not None
-    groups = found.groups.tolist()
-    sizes = Counter(groups)
-    rows = (
-        [*row, group + 1, sizes[group], *reasons]
-        for row, group, reasons in zip(records.rows, groups, evidence(found), strict=True)
-    )
-    added = ["group", "group_size", *evidence_headings(found)]
+    sizes = Counter(found.groups.tolist())
     summary = (
         f"Found {counted(len(sizes), 'group')} in {counted(len(records), 'row')}; "
         f"the largest has {max(sizes.values(), default=0):,}."
     )
-    linking.report(found, records, records, summary)
-    write_table(linking.output, headings(records.columns, added), rows)
+    linking.report(found, [records], [truth], summary)
