@@ -1,12 +1,15 @@
 """How well `Classifier` does, as Markdown tables for docs/accuracy.md.
 
-python benches/accuracy.py DATA [probabilities] [uneven] [pruning] [partitions] [choice] [books]
+python benches/accuracy.py DATA [TABLE ...]
 
 All take about ten minutes of one core. The comparison with the peers is in speed_learning.py.
 """
 
 import argparse
+import random
 import tempfile
+import time
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -14,11 +17,21 @@ from typing import Any
 
 import corpora
 import numpy as np
+from sklearn.metrics import roc_auc_score
 from speed_learning import SETS, tf_idf
 
 import gramian as gr
 
 Table = Iterator[Sequence[object]]
+
+SPELLINGS: list[Callable[[str], str]] = [
+    str.upper,
+    str.title,
+    lambda text: unicodedata.normalize("NFD", text),
+    lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
+]
+NEWS = {"bg": "bul", "mk": "mkd", "cz": "ces", "sk": "slk", "hr": "hrv", "id": "ind"}
+NEWS |= {"es-ES": "spa", "pt-PT": "por_PT"}
 
 
 def calibration_error(model: Any, texts: list[str], truth: list[str]) -> tuple[float, float]:
@@ -30,13 +43,89 @@ def calibration_error(model: Any, texts: list[str], truth: list[str]) -> tuple[f
 
 
 def probabilities(data: Path) -> Table:
-    yield "set", "chosen", "accuracy", "error", "first 20 characters: accuracy", "error"
+    """The last column is the lowest accuracy under any of `SPELLINGS`."""
+    yield "set", "chosen", "accuracy", "error", "first 20 characters: accuracy", "error", "respelt"
     for name in SETS:
         train, (new, truth) = corpora.split(data, name)
         model = gr.Classifier().fit(*train)
         whole = calibration_error(model, new, truth)
         short = calibration_error(model, [text[:20] for text in new], truth)
-        yield f"`{name}`", model.assess([]).learner, *whole, *short
+        respelt = min(model.score(list(map(change, new)), truth) for change in SPELLINGS)
+        yield f"`{name}`", model.assess([]).learner, *whole, *short, respelt
+
+
+def copies(data: Path) -> Table:
+    """1,500 training rows, alone or with two copies of each."""
+    draw = random.Random(0)
+
+    def edited(text: str) -> str:
+        words = text.split()
+        del words[draw.randrange(len(words))]
+        text = " ".join(words)
+        at = draw.randrange(len(text) + 1)
+        return f"{text[:at]}x{text[at + 1 :]}"
+
+    yield "set", "copies", "held-out accuracy", "test accuracy", "calibration error"
+    for name in "movie-sentences", "dsl2015":
+        train, test = corpora.split(data, name)
+        texts, labels = map(
+            list, zip(*corpora.sample(list(zip(*train, strict=True)), 1500), strict=True)
+        )
+        for title, change in ("none", None), ("equal", str), ("less a word, with a typo", edited):
+            X = texts + ([] if change is None else [change(text) for text in texts * 2])
+            y = labels * (len(X) // len(texts))
+            held_out = gr.evaluate(gr.Classifier(), X, y).accuracy
+            yield f"`{name}`", title, held_out, *calibration_error(gr.Classifier().fit(X, y), *test)
+
+
+def strangers(data: Path) -> Table:
+    """Some of `udhr`'s labels are known. News in eight of them is the other domain."""
+    (texts, labels), (new, truth) = corpora.split(data, "udhr")
+    news, languages = map(np.array, corpora.split(data, "dsl2015")[1])
+    news, languages = (
+        news[kept := np.isin(languages, list(NEWS))],
+        [NEWS[x] for x in languages[kept]],
+    )
+    ranked = [
+        *NEWS.values(),
+        *corpora.sample(others := sorted({*labels} - {*NEWS.values()}), len(others)),
+    ]
+    yield (
+        "known labels",
+        "AUC",
+        "on 40 characters",
+        "strangers at 0.9",
+        "news: accuracy",
+        "abstaining",
+    )
+    for count in 217, 38:
+        rows, is_known = (
+            np.flatnonzero(np.isin(labels, ranked[:count])),
+            np.isin(truth, ranked[:count]),
+        )
+        model = gr.Classifier().fit([texts[row] for row in rows], np.take(labels, rows))
+        whole, short, other = map(model.assess, (new, [text[:40] for text in new], news.tolist()))
+        aucs = (float(roc_auc_score(is_known, found.familiarity)) for found in (whole, short))
+        sure = float(np.mean(whole.probabilities[~is_known].max(axis=1) >= 0.9))
+        right = (float(np.mean(x == languages)) for x in (other.predicted, other.answers()))
+        yield count, *aucs, sure, *right
+
+
+def growth(data: Path) -> Table:
+    draw = random.Random(0)
+    names = ["".join(draw.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(3000)]
+    cases = {
+        "50,000 equal texts, alternating labels": (["the same text"] * 50_000, [0, 1] * 25_000),
+        "3,000 labels of three short strings": (
+            [f"{name} {ending}" for ending in ("ltd", "and sons", "co.") for name in names],
+            names * 3,
+        ),
+    }
+    yield "training set", "seconds"
+    for title, examples in cases.items():
+        start = time.perf_counter()
+        gr.Classifier().fit(*examples)
+        yield title, time.perf_counter() - start
 
 
 def uneven(data: Path) -> Table:
@@ -48,8 +137,8 @@ def uneven(data: Path) -> Table:
     yield "model", "accuracy"
     for title, model in models.items():
         scores = []
-        for random in map(np.random.default_rng, range(5)):
-            rows = np.r_[random.choice(usual, 500, False), random.choice(rare, 20, False)]
+        for draw in map(np.random.default_rng, range(5)):
+            rows = np.r_[draw.choice(usual, 500, False), draw.choice(rare, 20, False)]
             scores.append(model.fit([texts[i] for i in rows], np.take(labels, rows)).score(*test))
         yield title, float(np.mean(scores))
 
@@ -83,8 +172,7 @@ def choice(data: Path) -> Table:
     default, names = gr.Bhattacharyya(n=(1, 6), normalize=True), SETS[:4]
     words = gr.Bhattacharyya(n=(1, 2), unit="word", normalize=True)
     candidates: dict[str, dict[str, Any]] = {
-        "the default": {},
-        "`lowercase=True`": {"lowercase": True},
+        "the default": {"measure": default},
         "`n=(3, 5)`": {"measure": gr.Bhattacharyya(n=(3, 5), normalize=True)},
         "`Presence`": {"measure": gr.Presence(n=(1, 6), normalize=True)},
         "`Spectrum`": {"measure": gr.Spectrum(n=(1, 6), normalize=True)},
@@ -94,7 +182,7 @@ def choice(data: Path) -> Table:
     samples = [corpora.sample(own, min(len(own), 8000)) for own in pairs]
     yield "measure", *(f"`{name}`" for name in names), "mean"
     for title, options in candidates.items():
-        model = gr.Classifier(loss="squared", **options)
+        model = gr.Classifier(loss="squared", private=False, **options)
         scores = [
             model.fit(*zip(*own[::2], strict=True)).score(*zip(*own[1::2], strict=True))
             for own in samples
@@ -124,7 +212,18 @@ def show(table: Iterable[Sequence[object]]) -> None:
 
 
 TABLES: dict[str, Callable[[Path], Table]] = {
-    table.__name__: table for table in (probabilities, uneven, pruning, partitions, choice, books)
+    table.__name__: table
+    for table in (
+        probabilities,
+        copies,
+        strangers,
+        growth,
+        uneven,
+        pruning,
+        partitions,
+        choice,
+        books,
+    )
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How well `Classifier()` does on DNA and proteins, as tables for docs/guides/dna-and-proteins.md.
+"""How well `Classifier()` does on DNA and proteins, as tables for its guide and docs/methods.md.
 
 python benches/biology.py DATA [auc] [dna] [proteins] [--tasks NAME ...] [--cache FOLDER]
 
@@ -32,6 +32,11 @@ RESAMPLES = 2000
 DNA_KERNELS = {
     "`Spectrum(n=6)`": [gr.Spectrum(n=6)],
     "`GappyPair(3, 6) + Bhattacharyya(n=(1, 8))`": [gr.GappyPair(3, 6), gr.Bhattacharyya(n=(1, 8))],
+    "the same + `GappyPair(4, 4)`": [
+        gr.GappyPair(3, 6),
+        gr.GappyPair(4, 4),
+        gr.Bhattacharyya(n=(1, 8)),
+    ],
     "`GappedKmer(8, 2)`": [gr.GappedKmer(8, 2)],
     "`GappedKmer(10, 4)`": [gr.GappedKmer(10, 4)],
     "`GappedKmer(11, 5)`": [gr.GappedKmer(11, 5)],

@@ -79,6 +79,12 @@ def predicting(data: Path) -> Iterator[Row]:
     model, rival = gr.Classifier().fit(*train), FastText(**TUNED).fit(*train)
     ours, peer = (measure(lambda m=m: m.predict(new), repeats=3) for m in (model, rival))
     yield Row("14,000 sentences", ours, "fastText, tuned", peer, peer.seconds / ours.seconds, 1)
+    import heliport
+
+    # It comes trained, on other labels, so only its speed compares.
+    identifier = heliport.Identifier()
+    peer = measure(lambda: len(identifier.par_identify(new)), repeats=3)
+    yield Row("14,000 sentences", ours, "heliport", peer, peer.seconds / ours.seconds, None)
     alone = Run(float(np.median([timed(lambda s=s: model.predict([s]))[0] for s in new])), 0, None)
     yield Row("one sentence, in µs", alone, "", None, alone.seconds * 1e6, 100, at_most=True)
     with tempfile.TemporaryDirectory() as folder:
@@ -86,8 +92,8 @@ def predicting(data: Path) -> Iterator[Row]:
         command = [sys.executable, "-m", "gramian", "predict", str(path)]
         four = "\n".join(new[:4]).encode()
         run = measure(lambda: subprocess.run(command, input=four, capture_output=True, check=True))
-    note = f"a model of {size / 1e6:.0f} MB"
-    yield Row("`gramian predict`, in s", run, "", None, run.seconds, 1, at_most=True, note=note)
+    yield Row("the model, in MB", run, "", None, size / 1e6, 25, at_most=True)
+    yield Row("`gramian predict`, in s", run, "", None, run.seconds, 1, at_most=True)
 
 
 def a_million_sentences(data: Path) -> Iterator[Row]:

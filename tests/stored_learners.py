@@ -9,6 +9,7 @@ import json
 import pickle
 from pathlib import Path
 
+from languages import sentences
 from sklearn.base import clone
 from writers import write
 
@@ -25,6 +26,7 @@ TEXTS = [
     *("el niño come piñas", "la niña camina", "por la montaña", "en la mañana"),
 ]
 LABELS = ["en"] * 4 + ["es"] * 4
+MANY = sentences(60)
 NEW = ["the main shore of spain", "una mañana en españa", "gattaca", ""]
 _SUM = gr.Intersection(n=2) + gr.Presence(n=1, unit="word") + gr.Spectrum(n=2, unit="dna-canonical")
 LEARNERS = {
@@ -33,8 +35,15 @@ LEARNERS = {
     "many-labels": (gr.Classifier(_SUM), [{i, i + 1} for i in range(8)]),
     "matrix": (gr.Classifier(gr.KLDivergence(n=2), loss="hinge"), [3, 3, 3, 4, 4, 5, 5, 5]),
     "landmarks": (gr.Regressor(gr.JensenShannon(n=2), n_components=4), range(8)),
+    "default": (gr.Classifier(), LABELS),
+    "calibrated": (gr.Classifier(gr.Bhattacharyya(n=(1, 2), normalize=True)), MANY[1]),
 }
 VOTE = gr.Vote(gr.Hellinger(n=2), 3)
+
+
+def fitted(name, **options):
+    learner, y = (VOTE, LABELS) if name == "vote" else LEARNERS[name]
+    return clone(learner).set_params(**options).fit(TEXTS if len(y) == len(TEXTS) else MANY[0], y)
 
 
 def answers(model):
@@ -65,8 +74,8 @@ def main():
             file.write_bytes(pickle.dumps(made := make(), protocol=5))
             file.with_suffix(".json").write_text(json.dumps(ask(made).tolist()) + "\n")
     files, pickles = FOLDER / f"file-{FILE_FORMAT}", FOLDER / f"pickle-{FORMAT_VERSION}"
-    for name, (learner, y) in (LEARNERS | {"vote": (VOTE, LABELS)}).items():
-        model = clone(learner).fit(TEXTS, y)
+    for name in *LEARNERS, "vote":
+        model = fitted(name)
         for file in files / f"{name}.gramian", pickles / f"{name}.pickle":
             is_pickle = file.suffix == ".pickle"
             if file.exists() or name == ("pruned" if is_pickle else "vote"):
@@ -75,7 +84,7 @@ def main():
             if is_pickle:
                 file.write_bytes(pickle.dumps(model, protocol=5))
             else:
-                model.save(file, 9000 if name == "pruned" else None)
+                model.save(file, 7000 if name == "pruned" else None, with_strings=True)
             stored = model if is_pickle else gr.load(file)
             file.with_suffix(".json").write_text(json.dumps(answers(stored)) + "\n")
 

@@ -11,7 +11,7 @@ ROOT = Path(gramian.__file__).parent
 PACKAGES = sorted(
     p.name for p in ROOT.iterdir() if (p / "__init__.py").exists() or p.name == "gp.py"
 )
-NOT_YET = {"_learn", "_estimators", "_sequences", "dask"}
+NOT_YET = {"_estimators", "_sequences", "dask"}
 STANDARD_LIBRARY = {"_asdict", "_replace", "_fields", "_make", "_getframe", "_exit"}
 
 

@@ -27,8 +27,11 @@ from ._io.writing import table_format as table_format
 from ._io.writing import write_table as write_table
 from ._learn.answers import Assessment as Assessment
 from ._learn.answers import Predictor as Predictor
+from ._learn.evaluation import Evaluation as Evaluation
+from ._learn.evaluation import evaluate as evaluate
 from ._learn.files import Saved as Saved
 from ._learn.files import load as load
+from ._learn.tasks import parse_answers as parse_answers
 from ._measures.catalogue import measures as measures
 from ._measures.compression import NCD as NCD
 from ._measures.compression import BlockSorting as BlockSorting
@@ -76,6 +79,7 @@ from ._runtime.errors import Notice as Notice
 from ._runtime.labels import near_twins as near_twins
 from ._runtime.samples import equal_samples as equal_samples
 from ._sequences.genomes import kmer_length as kmer_length
+from ._sequences.kmers import write_kmer_weights as write_kmer_weights
 from ._sequences.positions import kmer_weights as kmer_weights
 from ._sequences.positions import position_scores as position_scores
 from ._sequences.positions import substitution_effects as substitution_effects

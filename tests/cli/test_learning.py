@@ -10,7 +10,7 @@ from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import make_pipeline
 
 import gramian as gr
-from gramian._cli.verdicts import evidence as _evidence
+from gramian._runtime import job
 
 
 def default_kernel():
@@ -59,7 +59,7 @@ def test_the_commands_give_what_python_does(gramian, sentences, flags, options):
     rows = gramian(f"classify a.tsv b.tsv {flags}").rows
     found = np.array(column(rows, "margin"), float)
     assert_allclose(found, margins(model.decision_function(new)), atol=1e-6)
-    gramian(f"train a.tsv -o model {flags}")
+    gramian(f"train a.tsv -o model {flags}" + " --with-strings" * ("nystroem" in flags))
     for table in rows, gramian("predict model b.tsv").rows:
         assert column(table, "label") == list(model.predict(new))
         found = np.array(column(table, "probability"), float)
@@ -82,7 +82,7 @@ def test_predict(gramian, sentences):
 
 def test_predict_takes_more_than_a_batch(gramian, sentences):
     sentences("a.tsv", 30)
-    assert "Pruning takes the accuracy" in gramian("train a.tsv -o model --max-size 12kB").err
+    assert "Pruning takes the accuracy" in gramian("train a.tsv -o model --max-size 9kB").err
     rows = gramian("predict model", stdin="der haus\nthe house\n" * 12_500).rows
     assert column(rows, "label") == ["de", "en"] * 12_500
 
@@ -120,6 +120,17 @@ def test_several_labels_a_text(gramian, sentences):
     assert gramian("predict model", stdin=f"{texts[0]} {texts[1]}").rows[0]["labels"] == "de;en"
 
 
+def test_lists_of_labels_in_a_file_are_several_labels(gramian, sentences):
+    texts, labels = sentences("a.tsv", 30)
+    rows = (
+        {"text": f"{texts[i]} {texts[i // 3]}", "label": [labels[i], labels[i // 3]]}
+        for i in range(30)
+    )
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (row,) = gramian("classify a.jsonl -", stdin=f"{texts[0]} {texts[1]}").rows
+    assert row["labels"] == "de;en"
+
+
 def uneven(name, count, seed, signal):
     """One text in six is rare, and each of its words is then its own with chance `signal`."""
     rng = np.random.default_rng(seed)
@@ -143,9 +154,11 @@ def test_among_many_texts_a_rare_label_is_helped_only_where_that_pays(gramian, h
     assert accuracy(signal=0) > 0.8
 
 
-def test_a_penalty_lost_in_rounding_is_named(gramian):
-    Path("a.tsv").write_text("label\ttext\na\tone text\nb\tone text\na\tone text\n")
-    assert "--alpha 1e-30" in gramian("evaluate a.tsv -m spectrum --alpha 1e-30", fails=True).err
+def test_a_penalty_lost_in_rounding_is_named(gramian, sentences):
+    sentences("a.tsv", 60)
+    assert (
+        "--alpha 1e-30" in gramian("evaluate a.tsv -m spectrum -n 1 --alpha 1e-30", fails=True).err
+    )
 
 
 @pytest.mark.parametrize(
@@ -206,10 +219,86 @@ def test_explanations_show_words_of_the_winning_label(gramian, sentences, option
     assert set(row["evidence"].split()[::2]) == {"[nacht]", "[wasser]"}
 
 
-def test_explanations_do_not_repeat_the_parts_of_an_ngram():
-    shares = [("he", 5), (" the", 4), ("the", 3), (None, 3), ("on", 2), ("by", 1), ("x", -1)]
-    assert _evidence(shares, 2) == "[ the] +4  [on] +2"
-    assert _evidence(shares, 9).endswith("[by] +1")
+@pytest.mark.parametrize(("flag", "weight"), [("none", None), ("balanced", "balanced")])
+def test_class_weight(gramian, flag, weight):
+    uneven("a.tsv", 120, 0, 0.2)
+    corpus = gr.read("a.tsv")
+    gramian(f"train a.tsv -o model --class-weight {flag}")
+    own, usual = (
+        gr.Classifier(class_weight=w).fit(corpus.texts, corpus.labels).decision_function(["w1 w2"])
+        for w in (weight, "auto")
+    )
+    assert gr.load("model").decision_function(["w1 w2"]) == own != usual
+
+
+@pytest.mark.parametrize(
+    ("flags", "attribute", "value"),
+    [
+        ("--learner svm", "loss_", "hinge"),
+        ("--learner ridge", "loss", "squared"),
+        ("--no-idf", "idf", False),
+        ("--no-private", "private", False),
+        ("--no-collapse-whitespace", "ignored_", ["case", "form"]),
+        ("", "ignored_", ["case", "form", "white_space"]),
+    ],
+)
+def test_flags_reach_the_model(gramian, sentences, flags, attribute, value):
+    sentences("a.tsv", 12)
+    gramian(f"train a.tsv -o model {flags}")
+    assert getattr(gr.load("model"), attribute) == value
+
+
+def test_the_vote_and_the_regression_can_be_asked_for(gramian):
+    Path("a.tsv").write_text("1\tone cat\n1\tthe cats\n3\tmy dog\n3\ttwo dogs\n")
+    report = json.loads(gramian("evaluate a.tsv --learner vote --json").out)
+    assert (report["learner"], report["method"]) == ("nearest neighbour", "leave-one-out")
+    assert 2 < float(gramian("classify a.tsv - --regression", stdin="dog").rows[0]["value"]) < 3.5
+
+
+def test_jobs(gramian, monkeypatch):
+    Path("a.tsv").write_text("a\tAAC\na\tAAG\nb\tCCT\nb\tCCG\n")
+    gramian("train a.tsv -o model --unit dna-canonical -n 2")
+    asked, count = [], job.thread_count
+    monkeypatch.setattr(job, "thread_count", lambda n: asked.append(n) or count(n))
+    for line in "predict model --explain", "positions model", "kmers model -k 2":
+        asked.clear()
+        gramian(f"{line} -j 3", stdin="AAC")
+        assert set(asked) == {3}
+
+
+def test_a_model_with_its_texts_is_saved_only_on_request(gramian, sentences, monkeypatch):
+    sentences("a.tsv", 12)
+    gramian("train a.tsv -o model -m jensen-shannon --with-strings")
+    monkeypatch.setattr(gr.Classifier, "fit", None)
+    assert (
+        "pass --with-strings" in gramian("train a.tsv -o other -m jensen-shannon", fails=True).err
+    )
+    assert (Path("model").exists(), Path("other").exists()) == (True, False)
+
+
+def test_a_column_of_groups(gramian):
+    rng = np.random.default_rng(0)
+    words = [["".join(rng.choice(list("abcdefgh"), 5)) for _ in range(30)] for _ in range(40)]
+    rows = (
+        f"{'xy'[book % 2]},{book},{' '.join(rng.choice(words[book], 8))}\n"
+        for book in np.arange(40).repeat(6)
+    )
+    Path("a.csv").write_text("label,book,text\n" + "".join(rows))
+    sureness = []
+    for flags, honest in ("", False), ("--group book", True):
+        report = json.loads(gramian(f"evaluate a.csv --folds 4 --json {flags}").out)
+        assert (report["accuracy"] < 0.75) == honest
+        gramian(f"train a.csv -o model {flags}")
+        new = " ".join(words[0][:8])
+        for line in "predict model -", f"classify a.csv - {flags}":
+            sureness.append(float(gramian(line, stdin=new).rows[0]["probability"]))
+    assert sureness[0] == sureness[1] > 0.9 > sureness[2] == sureness[3]
+
+
+def test_test_texts_that_are_in_the_training_file_are_counted(gramian, sentences):
+    texts, labels = sentences("a.tsv", 30)
+    Path("b.tsv").write_text(f"{labels[0]}\t{texts[0].upper()}\nen\tthe water\nde\tdas haus\n")
+    assert "1 of the test texts are also training texts" in gramian("evaluate a.tsv b.tsv").out
 
 
 def test_a_folder_of_books_and_an_anonymous_one(gramian, sentences):

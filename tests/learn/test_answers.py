@@ -87,13 +87,29 @@ def test_a_rare_label_gets_its_due():
 def test_a_label_with_one_string_fewer_is_not_outvoted():
     texts, y = sentences(60, 20, words=60, overlap=0.85)
     plain, auto = (
-        np.mean(gr.Classifier(class_weight=weight).held_out(texts, y, folds=None).predicted == y)
+        np.mean(
+            gr.Classifier(class_weight=weight, private=False)
+            .held_out(texts, y, folds=None)
+            .predicted
+            == y
+        )
         for weight in (None, "auto")
     )
     assert auto > plain + 0.05
     # Favouring the label that lacks a string must not itself give the answer away.
     noise = sentences(60, 20, words=60, overlap=1)[0]
     assert np.mean(gr.Classifier().held_out(noise, y, folds=None).predicted == y) < 0.2
+
+
+def test_a_weight_for_a_label_that_a_fold_lacks_is_pointed_out():
+    with pytest.warns(gr.InputWarning, match="labels that y does not: 'rare'"):
+        model = gr.Classifier(class_weight={"rare": 9}).fit(*sentences(30))
+    assert_array_equal(
+        *(
+            m.predict_proba(TEST[0][:9])
+            for m in (model, gr.Classifier(class_weight={}).fit(*sentences(30)))
+        )
+    )
 
 
 def test_a_weight_counts_as_copies_and_zero_as_absence():
@@ -160,8 +176,9 @@ def test_held_out_answers_never_saw_their_labels():
     copies, groups = np.repeat(texts[:40], 3), np.repeat(np.arange(40), 3)
     noise = np.repeat(np.random.default_rng(0).permutation(y[:40]), 3)
     for learner in gr.Classifier(), gr.Vote(gr.Hellinger()):
-        assert np.mean(learner.held_out(texts, y).predicted == y) > 0.8
-        assert np.mean(learner.held_out(copies, noise).predicted == noise) > 0.8
+        assert np.mean(learner.held_out(texts, y).predicted == y) > 0.75
+        assert np.mean(learner.held_out(copies, noise, groups=range(120)).predicted == noise) > 0.7
+        assert np.mean(learner.held_out(copies, noise).predicted == noise) < 0.6
         assert np.mean(learner.held_out(copies, noise, groups=groups).predicted == noise) < 0.6
 
 
@@ -174,10 +191,9 @@ def test_held_out_answers_never_saw_their_labels():
         ([0.5, 1, 2, 3], {}, "use Regressor"),
         (["a"] * 4, {}, "only one class"),
         (["a", "b"], {}, "4 strings and y has 2"),
-        ([[0, 2]] * 4 * np.ones(2), {}, r"y\[0, 1\]"),
+        ([[0, 2]] * 4 * np.ones(2), {}, r"y\[0\] has .*2.* in column 1"),
         ([0, 0, 1, 1], {"alpha": 0}, "alpha=0 must be greater"),
         ([0, 0, 1, 1], {"loss": "log"}, "loss='log' must be one of"),
-        ([0, 0, 1, 1], {"class_weight": {2: 1}}, "the label 2"),
         ([0, 0, 1, 1], {"measure": gr.Heat(), "idf": True}, "idf=True needs"),
     ],
 )

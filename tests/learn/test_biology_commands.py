@@ -23,8 +23,10 @@ def run(tmp_path, monkeypatch, capsys):
     X = ["".join(rng.choices("ACGT", k=40)) for _ in range(62)]
     X[::2] = [s[:10] + MOTIF + s[22:] for s in X[::2]]
     kernel = gr.GappedKmer(6, 2, unit="dna-canonical", normalize=True)
-    gr.Classifier(kernel).fit(X[2:], ["peak", "flank"] * 30).save("model")
-    gr.Classifier(kernel).fit(X[2:], ["peak", "a", "peak", "b"] * 15).save("three")
+    gr.Classifier(kernel).fit(X[2:], ["peak", "flank"] * 30).save("model", with_strings=True)
+    gr.Classifier(kernel).fit(X[2:], ["peak", "a", "peak", "b"] * 15).save(
+        "three", with_strings=True
+    )
     (tmp_path / "new.fasta").write_text(f">$x^\n{X[0]}\n>short\n{X[1][:14]}\n")
 
     def run(line, status=0):
@@ -55,7 +57,9 @@ def test_positions(run, tmp_path):
 
 
 def test_kmers(run):
-    table = dict(line.split("\t") for line in run("kmers model"))
+    comment, *lines = run("kmers model")
+    table = dict(line.split("\t") for line in lines)
+    assert comment.startswith("#")
     expected = gr.kmer_weights(gr.load("model"))
     assert list(table) == list(expected)
     assert_allclose(list(map(float, table.values())), list(expected.values()), rtol=1e-5)
@@ -63,6 +67,19 @@ def test_kmers(run):
         (best,) = run(line)
         assert best[:6] in f"{MOTIF} GCCCCCTGCTGG"
     assert "--of" in run("kmers three", 2)
+
+
+def test_kmers_of_one_strand_need_a_choice(run, tmp_path):
+    X = ["AACG", "AAC", "GGCT", "GGT"]
+    stranded = gr.Classifier(gr.Spectrum(n=2, unit="dna")).fit(X, [1, 1, 0, 0])
+    stranded.save("one")
+    assert "--strands mean for deltaSVM" in run("kmers one -k 2", 1)
+    run("kmers one -k 2 --strands own -o own.txt")
+    files = (tmp_path / "own.txt").read_text().splitlines(), run("kmers one -k 2 --strands mean")
+    own, mean = ({k: float(w) for k, w in map(str.split, lines[1:])} for lines in files)
+    assert own == pytest.approx(gr.kmer_weights(stranded, 2), rel=1e-5)
+    assert (len(mean), "TT" in mean, own["AA"] != own["TT"]) == (10, False, True)
+    assert mean["AA"] == pytest.approx((own["AA"] + own["TT"]) / 2, rel=1e-4)
 
 
 @pytest.mark.parametrize("sequence", ["ACgtN", b"MK$_ \xff", "A" * 401])

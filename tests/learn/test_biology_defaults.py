@@ -58,9 +58,9 @@ def planted(letters, motif, count, seed):
 )
 def test_what_is_recognised(strings, kind):
     with warnings.catch_warnings(record=True, action="always") as caught:
-        measure = presets.measure_for(tuple(strings))
+        measure = gr.Vote().fit(strings * 2, [0, 1] * len(strings)).measure_
     if kind is None:
-        assert (caught, measure.unit) == ([], "char")
+        assert ([w for w in caught if w.category is gr.Notice], measure.unit) == ([], "char")
     else:
         assert [(w.category, f"are {kind} seq" in str(w.message)) for w in caught] == [
             (gr.Notice, True)
@@ -80,7 +80,6 @@ def test_real_corpora(data):
         assert not long or presets.kind_of(long) is None, corpus.labels[start]
 
 
-@pytest.mark.parametrize("letters", ["ACGT", RESIDUES])
 @pytest.mark.parametrize(
     ("count", "length", "with_features", "reason"),
     [
@@ -88,13 +87,13 @@ def test_real_corpora(data):
         (2, 2001, False, "long"),
         (12_001, 20, False, "too many"),
         (1300, 2000, False, "too many"),
-        (20, 40, True, "idf"),
+        (20, 40, True, "table"),
     ],
 )
-def test_the_cheaper_choice_needs_no_matrix(letters, count, length, with_features, reason):
-    strings = (drawn(letters, 13, length) * 1000)[:count]
+def test_the_cheaper_choice_needs_no_matrix(count, length, with_features, reason):
+    strings = (drawn(RESIDUES, 13, length) * 1000)[:count]
     with pytest.warns(gr.Notice, match=reason):
-        assert families_of(presets.measure_for(tuple(strings), with_features))
+        assert families_of(presets.preset_for(tuple(strings), with_features))
 
 
 @pytest.mark.parametrize(("letters", "motif"), [("ACGT", "CCAGCAGGGGGC"), (RESIDUES, "WHCGDSGGP")])
@@ -103,7 +102,7 @@ def test_the_default_learns_a_motif_and_survives_a_file(letters, motif, tmp_path
     with pytest.warns(gr.Notice, match="gapped"):
         model = gr.Classifier().fit(planted(letters, motif, 60, seed=0), y)
     assert model.score([s.lower() for s in new], y) > 0.9
-    model.save(tmp_path / "model")
+    model.save(tmp_path / "model", with_strings=letters == RESIDUES)
     assert_allclose(gr.load(tmp_path / "model").predict_proba(new), model.predict_proba(new))
 
 
@@ -136,7 +135,7 @@ def test_gappy_pairs_without_the_matrix(kernel, is_direct, monkeypatch):
     alpha = 0.5 * K.diagonal().mean()
     system = np.block([[K + alpha * np.eye(45), np.ones((45, 1))], [np.ones((1, 45)), 0]])
     *duals, intercept = np.linalg.solve(system, [*y, 0])
-    model = gr.Regressor(kernel, alpha=alpha, idf=False).fit(X, y)
+    model = gr.Regressor(kernel, alpha=alpha, idf=False, private=False).fit(X, y)
     assert "tables" in model._model.scorer.state()
     assert_allclose(model.predict(new), kernel(new, X) @ duals + intercept, atol=2e-3)
 

@@ -183,7 +183,7 @@ def test_each_kmer_stands_once_for_both_strands():
 @pytest.mark.parametrize("kernel", [WINDOWS[0], *TABLES], ids=repr)
 def test_labels_targets_bytes_and_files(kernel, tmp_path):
     model = gr.Classifier(kernel).fit([s.encode() for s in DNA], list("abc") * 4)
-    model.save(tmp_path / "model")
+    model.save(tmp_path / "model", with_strings=True)
     light, sequence = gr.load(tmp_path / "model", light=True), DNA[4].encode()
     scores = model.decision_function([sequence])[0]
     assert_allclose(gr.position_scores(light, sequence).sum(), scores.max())
@@ -191,7 +191,7 @@ def test_labels_targets_bytes_and_files(kernel, tmp_path):
     changed = model.decision_function([b"T" + sequence[1:]])[0]
     effects = gr.substitution_effects(light, sequence, "a")
     assert_allclose(effects["T"][0], changed[0] - scores[0], atol=1e-6)
-    with pytest.raises(ValueError, match="label="):
+    with pytest.raises(ValueError, match="Name one with label"):
         gr.kmer_weights(light, 6)
     assert max(gr.kmer_weights(light, 6 if kernel in WINDOWS else 2, "b").values()) > 0
     regressor = gr.Regressor(kernel).fit(DNA, 50 + 9 * np.arange(12))
@@ -222,7 +222,7 @@ def test_what_is_refused():
 
 def test_the_portable_path_gives_the_same_bits(tmp_path):
     model = fitted(WINDOWS[0], DNA)
-    model.save(tmp_path / "model")
+    model.save(tmp_path / "model", with_strings=True)
     code = (
         f"import gramian as g; print(g.position_scores(g.load('model'), {DNA[0] * 3!r}).tolist())"
     )

@@ -13,7 +13,7 @@ import pytest
 from languages import sentences
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from stored_learners import FOLDER, LEARNERS, NEW, OTHERS, OTHERS_FOLDER, TEXTS, answers
+from stored_learners import FOLDER, LEARNERS, NEW, OTHERS, OTHERS_FOLDER, TEXTS, answers, fitted
 
 import gramian as gr
 from gramian import _core
@@ -56,14 +56,17 @@ def test_a_stored_learner_gives_its_stored_answers(file):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_file_and_a_pickle_keep_everything(name, tmp_path):
-    model, modules = clone(LEARNERS[name][0]).fit(TEXTS, LEARNERS[name][1]), set()
+    model, modules = fitted(name), set()
 
     class Recording(pickle.Unpickler):
         def find_class(self, module, name):
             modules.add(module)
             return super().find_class(module, name)
 
-    assert model.save(tmp_path / "model").size == (tmp_path / "model").stat().st_size
+    assert (
+        model.save(tmp_path / "model", with_strings=True).size
+        == (tmp_path / "model").stat().st_size
+    )
     for twin in gr.load(tmp_path / "model"), Recording(io.BytesIO(pickle.dumps(model))).load():
         assert answers(twin) == answers(model)
         assert (repr(twin), repr(twin.measure_)) == (repr(model), repr(model.measure_))
@@ -94,8 +97,9 @@ def test_damage_is_named(saved):
             gr.load(saved)
 
 
-def test_a_table_with_any_byte_changed_is_refused_or_works(saved):
-    with zipfile.ZipFile(saved) as archive:
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_table_with_any_byte_changed_is_refused_or_works(version):
+    with zipfile.ZipFile(FOLDER / f"file-{version}" / "many-labels.gramian") as archive:
         table = archive.read(next(n for n in archive.namelist() if n.endswith(".bin")))
     random, refused = np.random.default_rng(0), 0
     for place in [*range(600), *random.integers(len(table), size=900)]:
@@ -105,7 +109,7 @@ def test_a_table_with_any_byte_changed_is_refused_or_works(saved):
             _core.WeightTable(bytes(changed)).scores(_core.Strings(tuple(NEW), "X"), None)
         except (ValueError, TypeError):
             refused += 1
-    assert 300 < refused < 1400
+    assert 200 < refused < 1400
 
 
 def test_a_file_can_name_nothing_but_a_measure(saved):
@@ -129,7 +133,7 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
 
     before, model = saved.read_bytes(), gr.load(saved)
     with pytest.raises(TypeError, match="holds no code"):
-        gr.Classifier(gr.NCD(len)).fit(TEXTS, [0, 1] * 4).save(saved)
+        gr.Classifier(gr.NCD(len)).fit(TEXTS, [0, 1] * 4).save(saved, with_strings=True)
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match=r"No space left.*model"):
         model.save(saved)

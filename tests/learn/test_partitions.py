@@ -43,6 +43,30 @@ def test_on_a_cluster_with_labels_sorted_into_partitions(tmp_path):
     assert total == pytest.approx(model.decision_function(NEW[:1]).max(), abs=1e-5)
 
 
+def test_a_rare_label_reaches_every_partition():
+    y = ["usual"] * 94 + ["rare"] * 6
+    texts = [TEXTS[3 * i + (label == "rare")] for i, label in enumerate(y)]
+    with dask.config.set(scheduler="synchronous"):
+        for seed in range(3):
+            bags = (dask.bag.from_sequence(x, npartitions=5) for x in (texts, y))
+            model = gd.fit(gr.Classifier(alpha=1, idf=False, random_state=seed), *bags)
+            assert model.classes_.tolist() == ["rare", "usual"]
+
+
+def test_copies_in_other_partitions_do_not_make_it_sure():
+    noise = np.random.default_rng(0).permutation(LABELS[:300]).tolist()
+    with dask.config.set(scheduler="synchronous"):
+        model = gd.fit(gr.Classifier(), TEXTS[:300] * 2, noise * 2, partitions=1)
+    assert model.predict_proba(NEW).max(axis=1).mean() < 0.45
+
+
+def test_a_later_fit_changes_no_lazy_answer():
+    model = gr.Classifier().fit(TEXTS[:30], LABELS[:30])
+    expected, lazy = model.predict(NEW), gd.predict(model, NEW)
+    model.fit(TEXTS[:30], np.roll(LABELS[:30], 1))
+    assert_array_equal(lazy.compute(scheduler="synchronous"), expected)
+
+
 def test_numbers_and_what_cannot_be_partitioned():
     y, kernel = [100 + 10 * text.count("k") for text in TEXTS], gr.Spectrum(n=1)
     with dask.config.set(scheduler="synchronous"):

@@ -15,7 +15,7 @@ from gramian._learn import routes, training
 from gramian._runtime.job import Running
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no n-grams")
-FIXED = {"alpha": 0.7, "idf": False, "class_weight": None}
+FIXED = {"alpha": 0.7, "idf": False, "class_weight": None, "private": False}
 KERNELS = [
     gr.Spectrum(n=(1, 3), normalize=True),
     gr.Spectrum(n=3, decay=0.3),
@@ -49,7 +49,7 @@ def ridge_on_the_matrix(kernel, y, ridges):
 def test_the_table_gives_what_the_matrix_does(kernel, solving):
     random = np.random.default_rng(0)
     y, weights = random.normal(5, 3, (len(X), 2)), random.uniform(0.5, 2, len(X))
-    model = gr.Regressor(kernel, alpha=0.7, idf=False).fit(X, y, weights)
+    model = gr.Regressor(kernel, alpha=0.7, idf=False, private=False).fit(X, y, weights)
     assert "tables" in model._model.scorer.state()
     found, expected = model.assess(NEW), ridge_on_the_matrix(kernel, y, 0.7 / weights)
     expected[found.familiarity == 0] = np.average(y, axis=0, weights=weights)
@@ -57,11 +57,14 @@ def test_the_table_gives_what_the_matrix_does(kernel, solving):
     assert_allclose(found.predicted, expected, atol=2e-3)
 
 
-# The solver's lanes come in 1, 4, 8 and 16, and rare n-grams change their form at 6 and 65 outputs.
+# The solver's lanes come in 1, 4, 8 and 16, and rows of up to 16 weights are padded.
 @pytest.mark.parametrize("outputs", [1, 2, 4, 5, 8, 9, 16, 17, 70])
 def test_any_number_of_outputs(outputs, solving):
     y, kernel = np.random.default_rng(outputs).normal(size=(len(X), outputs)), KERNELS[3]
-    one, three = (gr.Regressor(kernel, alpha=0.7, idf=False, n_jobs=n).fit(X, y) for n in (1, 3))
+    one, three = (
+        gr.Regressor(kernel, alpha=0.7, idf=False, private=False, n_jobs=n).fit(X, y)
+        for n in (1, 3)
+    )
     assert_allclose(one.predict(NEW), ridge_on_the_matrix(kernel, y, [0.7] * len(X)), atol=1e-3)
     assert_array_equal(one.predict(NEW), three.predict(NEW))
 
@@ -79,6 +82,31 @@ def test_the_three_routes_agree(loss, languages, solving, monkeypatch):
         assert_allclose(model.decision_function(new), expected, atol=3e-3)
 
 
+@pytest.mark.parametrize("overlap", [0.7, 1])
+def test_the_routes_agree_on_uneven_labels_with_the_defaults(overlap, solving, monkeypatch):
+    texts, y = sentences(164, 2, overlap=overlap)
+    kept = np.flatnonzero((y == "L00") | (np.arange(164) < 16))
+    train, new = [texts[i] for i in kept], sentences(200, 2, seed=1, overlap=overlap)[0]
+    model = gr.Classifier(KERNELS[0], idf=False)
+    shares = [np.mean(model.fit(train, y[kept]).predict(new) == "L01")]
+    monkeypatch.setattr(training, "families_of", lambda measure: None)
+    scores = []
+    for landmarks in None, 90:
+        model.set_params(n_components=landmarks).fit(train, y[kept])
+        shares.append(np.mean(model.predict(new) == "L01"))
+        scores.append(model.decision_function(new))
+    assert_allclose(*scores, atol=0.01)
+    assert np.ptp(shares) < 0.05
+    assert (max(shares) < 0.1) if overlap == 1 else (min(shares) > 0.1)
+
+
+def test_a_class_weight_counts_once_at_every_size():
+    (train, y), new = sentences(404, 2, overlap=0.9), sentences(400, 2, seed=1, overlap=0.9)[0]
+    model = gr.Classifier(class_weight={"L00": 20})
+    shares = [np.mean(model.fit(train[:n], y[:n]).predict(new) == "L00") for n in (396, 404)]
+    assert np.ptp(shares) < 0.08 < 0.6 < min(shares) < 0.99
+
+
 @pytest.mark.parametrize("loss", ["squared", "hinge"])
 def test_idf_and_the_losses_are_scikit_learns(loss, solving):
     (train, y), new = sentences(80, 2), sentences(80, 2)[0][::9]
@@ -87,16 +115,16 @@ def test_idf_and_the_losses_are_scikit_learns(loss, solving):
     peer = Ridge(0.25) if loss == "squared" else svm
     peer.fit(features.transform(train).toarray(), np.where(y == "L01", 1, -1))
     expected = features.transform(new) @ peer.coef_.ravel() + peer.intercept_
-    model = gr.Classifier(KERNELS[0], loss=loss, alpha=0.25, idf=True, class_weight=None).fit(
-        train, y
-    )
+    model = gr.Classifier(
+        KERNELS[0], loss=loss, alpha=0.25, idf=True, class_weight=None, private=False
+    ).fit(train, y)
     assert_allclose(model.decision_function(new), expected, atol=2e-3)
 
 
 def test_large_groups_and_long_strings_are_cut_into_pieces():
     long = texts(4, 70_000, "ab", seed=3, shortest=66_000)
     kernel, y = gr.Intersection(n=(1, 2), normalize=True), np.arange(4.0)
-    model = gr.Regressor(kernel, alpha=0.1, idf=False, n_jobs=3).fit(long, y)
+    model = gr.Regressor(kernel, alpha=0.1, idf=False, private=False, n_jobs=3).fit(long, y)
     twin = gr.Regressor(kernel * gr.Presence(n=1, normalize=True), alpha=0.1).fit(long, y)
     assert_allclose(model.predict([*long, "abba"]), twin.predict([*long, "abba"]), atol=1e-3)
 
@@ -105,7 +133,7 @@ def test_wide_alphabets_bytes_and_tokens():
     wide = texts(45, 80, "".join(map(chr, range(0x4E00, 0x4F40))), seed=4, shortest=30)
     y, kernel = np.arange(45.0), gr.Spectrum(n=(1, 2), normalize=True)
     for strings in wide, [s.encode() for s in wide], [list(map(ord, s)) for s in wide]:
-        model = gr.Regressor(kernel, alpha=0.3, idf=False).fit(strings[5:], y[5:])
+        model = gr.Regressor(kernel, alpha=0.3, idf=False, private=False).fit(strings[5:], y[5:])
         twin = gr.Regressor(kernel, alpha=0.3, n_components=40).fit(strings[5:], y[5:])
         assert_allclose(model.predict(strings[:7]), twin.predict(strings[:7]), atol=1e-3)
 
@@ -161,14 +189,21 @@ def test_every_phase_shows_its_progress_and_can_be_interrupted(monkeypatch, tmp_
             raise KeyboardInterrupt
 
     def work():
-        gr.Classifier().fit(train, y).save(tmp_path / "model", 12_000)
+        gr.Classifier().fit(train, y).save(tmp_path / "model", 8_000)
 
     with monkeypatch.context() as watched:
         watched.setattr(Running, "__enter__", lambda _: _core.Job.polling_always(1 << 30, watch))
         watched.setattr(Running, "__exit__", lambda *_: None)
         work()
         phases = set(seen)
-        assert phases >= {"collecting n-grams", "counting", "learning", "weights", "scoring"}
+        assert phases >= {
+            "finding copies",
+            "collecting n-grams",
+            "counting",
+            "learning",
+            "weights",
+            "scoring",
+        }
         for phase in phases:
             fatal[:] = [phase]
             with pytest.raises(KeyboardInterrupt):

@@ -34,7 +34,7 @@ from gramian._runtime.selection import unmatched
 from gramian._runtime.types import Floats, ProgressOption, String, Strings
 
 WRAP_IT = "wrap it in gramian.gp.StringKernel"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # `Sum` and `Product` are measures themselves, so their module enters here what makes them.
 OPERATORS: dict[str, Callable[[Any, Any], "Measure"]] = {}

@@ -1,4 +1,4 @@
-"""The table that `gramian predict` writes."""
+"""A model's answers as the rows of a table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,11 +7,7 @@ from typing import Any
 import numpy as np
 
 from gramian import Assessment
-from gramian._cli import verdicts
 from gramian._cli.input import Texts
-
-# N-grams that are part of a longer one are dropped, so more are asked for than are shown.
-_SPARE_NGRAMS = 20
 
 
 @dataclass
@@ -41,35 +37,53 @@ class Answers:
 
     def rows(self, texts: Texts, assessed: Assessment) -> Iterator[list[Any]]:
         wide = np.hstack([assessed.scores[:, :0], *self._wide(assessed).values()]).round(6)
-        reasons, answers = verdicts.reasons(assessed), self._answers(assessed)
-        least = None if _is_multi_label(assessed) else self.min_probability
+        reasons, answers = assessed.abstentions(self.min_probability), self._answers(assessed)
         if self.explained:
-            found = self.model.explain(texts.texts, _SPARE_NGRAMS * self.explained)
+            found = self.model.explain(texts.texts, self.explained, readable=True)
             for cells, shares in zip(answers, found, strict=True):
-                cells.append(verdicts.evidence(shares, self.explained, assessed.classes is None))
-        for name, cells, reason, more in zip(texts.names, answers, reasons, wide, strict=True):
-            if reason:
-                cells = [""] * len(cells)
-            elif least and cells[1] < least:
-                reason, cells[0] = f"{cells[0]} is less probable than {least:g}", ""
+                cells.append(shares_cell(shares))
+        strange = assessed.abstentions() if self.min_probability else reasons
+        for name, cells, reason, is_strange, more in zip(
+            texts.names, answers, reasons, strange, wide, strict=True
+        ):
+            if is_strange:
+                cells = [None] * len(cells)
+            elif reason:
+                cells[0] = None
             yield [name, *cells, reason, *more.tolist()]
 
     def _answers(self, assessed: Assessment) -> list[list[Any]]:
         if assessed.classes is None or assessed.probabilities is None:
             return list(assessed.scores.tolist())
         if _is_multi_label(assessed):
-            chosen = assessed.probabilities >= (self.min_probability or 0.5)
-            return [[verdicts.label_set(set(assessed.classes[row]))] for row in chosen]
-        columns = verdicts.ranked(assessed, self.top)
+            sets = assessed.answers(self.min_probability)
+            if not isinstance(sets, list):
+                sets = [set(assessed.classes[row == 1].tolist()) for row in sets]
+            return [[label_set(labels)] for labels in sets]
+        columns = assessed.ranked(self.top)
         cells = np.empty((len(columns), 2 * columns.shape[1]), object)
         cells[:, ::2] = assessed.classes[columns]
-        cells[:, 1::2] = verdicts.picked(assessed.probabilities, columns).round(6)
+        cells[:, 1::2] = np.take_along_axis(assessed.probabilities, columns, 1).round(6)
         return list(cells.tolist())
 
     def _wide(self, assessed: Assessment) -> dict[str, Any]:
         wanted = {"p": self.with_probabilities, "score": self.with_scores}
         values = {"p": assessed.probabilities, "score": assessed.scores}
         return {kind: values[kind] for kind in wanted if wanted[kind]}
+
+
+def label_set(labels: set[Any]) -> str:
+    return ";".join(sorted(map(str, labels)))
+
+
+def shares_cell(shares: list[tuple[Any, float]]) -> str:
+    return "  ".join(f"{_quoted(ngram)} {share:+.2g}" for ngram, share in shares)
+
+
+def _quoted(ngram: Any) -> str:
+    if isinstance(ngram, bytes):
+        return repr(ngram)
+    return f"[{ngram if isinstance(ngram, str) else ' '.join(map(str, ngram))}]"
 
 
 def _is_multi_label(assessed: Assessment) -> bool:

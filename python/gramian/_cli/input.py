@@ -342,7 +342,8 @@ reading_options = bundle(
     option(
         "--collapse-whitespace/--no-collapse-whitespace",
         default=None,
-        help="Turn runs of white space into one blank.  [default: on in the commands that learn]",
+        help="Turn runs of white space into one blank.  [default: on in verify, rolling and tree; "
+        "chosen for a classifier]",
     ),
     *_OF_TABLES,
     option(

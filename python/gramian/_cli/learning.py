@@ -1,24 +1,15 @@
 """The options that choose a learner, and what it is to learn."""
 
 import math
-import warnings
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import click
 
 import gramian
-from gramian._cli.input import Reading, Texts
+from gramian._cli.input import Reading, Texts, name_or_number, naming_texts
 from gramian._cli.measuring import NYSTROEM_HELP, Measuring
-from gramian._cli.messages import note
 from gramian._cli.options import bundle, option
-from gramian._runtime.errors import some
-
-# Numbers with more values than this are a quantity, and not the names of labels.
-_MOST_WHOLE_LABELS = 20
-_MOST_FRACTIONAL_LABELS = 10
-_UNEVEN = 10
 
 
 @dataclass
@@ -32,6 +23,8 @@ class Learning:
     nystroem: int | None
     regression: bool | None
     multi_label: str | None
+    private: bool
+    group: str | int | None
 
     def kind(self, measuring: Measuring) -> str:
         """The learner that was named, or that its options or the measure imply, or "auto"."""
@@ -42,70 +35,54 @@ class Learning:
                 "--alpha goes with --learner ridge, -C with svm, and -k with vote."
             )
         is_linear = self.nystroem or self.regression or self.multi_label or self.class_weight
-        is_linear = is_linear or self.idf is not None
+        is_linear = is_linear or self.idf is not None or not self.private
         kind = implied.pop() if implied else "auto"
         if kind == "auto" and not (measuring.build().is_kernel or is_linear):
             kind = "vote"
         if kind == "vote" and is_linear:
             raise click.UsageError(
-                "A vote takes no --nystroem, --idf, --class-weight, --regression or --multi-label."
+                "A vote takes no --nystroem, --idf, --class-weight, --regression, --multi-label or "
+                "--no-private."
             )
         if self.regression and (kind == "svm" or self.multi_label or self.class_weight):
             raise click.UsageError("--regression takes no SVM, --multi-label or --class-weight.")
         return str(kind)
 
-    def settle_task(self, train: Texts, kind: str) -> None:
-        """Decide whether the labels are numbers to predict, and say what stands out in them."""
-        counts = Counter(train.required_labels())
-        if len(counts) < 2:
-            raise ValueError(f"{train.path} has only the label {some(counts)}. Learning needs two.")
-        may_be_numbers = kind in ("auto", "ridge") and not (self.multi_label or self.class_weight)
-        if self.regression is None and may_be_numbers and _are_quantities(counts):
-            self.regression = True
-            note(
-                f"The labels are numbers with {len(counts):,} values, so this is a regression. To "
-                f"take each as a label, pass --no-regression."
-            )
-        (common, most), *_, (rare, fewest) = counts.most_common()
-        if not (self.regression or self.multi_label) and most >= _UNEVEN * fewest:
-            note(
-                f"The labels are uneven: {common!r} has {most:,} texts and {rare!r} has "
-                f"{fewest:,}. If new texts are more even, pass --class-weight balanced."
-            )
-
-    def targets(self, texts: Texts) -> list[Any]:
+    def answers(self, texts: Texts, kind: str) -> list[Any]:
+        """The texts' labels as `y`. The first call settles whether this is a regression."""
+        if texts.label_sets is not None and not self.regression:
+            self.multi_label = self.multi_label or ";"
+            return texts.label_sets
+        if kind in ("svm", "vote") or self.class_weight:
+            self.regression = False
         labels = texts.required_labels()
-        if self.multi_label:
-            return [{x.strip() for x in label.split(self.multi_label)} - {""} for label in labels]
-        if not self.regression:
-            return labels
-        numbers = list(map(_number, labels))
-        if None in numbers:
-            at = numbers.index(None)
-            raise ValueError(
-                f"{texts.path}: the label of {texts.names[at]!r} is {labels[at]!r}, but a "
-                f"regression needs numbers. Correct it, or pass --no-regression."
+        with naming_texts(cells=texts):
+            y = gramian.parse_answers(
+                labels, regression=self.regression, multi_label=self.multi_label
             )
-        return numbers
+        self.regression = isinstance(y[0], float)
+        return y
 
-    def estimator(self, kind: str, measuring: Measuring, reading: Reading | None = None) -> Any:
-        """With `reading`, the model itself evens each new text as the training texts were."""
-        # Reading has said so.
-        warnings.filterwarnings("ignore", "Some labels differ only")
+    def estimator(self, kind: str, measuring: Measuring, reading: Reading) -> Any:
+        measure = measuring.build() if measuring.is_chosen else None
         if kind == "vote":
-            return gramian.Vote(measuring.build(), self.k or 1, random_state=measuring.seed)
+            return gramian.Vote(
+                measure, self.k or 1, n_jobs=measuring.jobs, random_state=measuring.seed
+            )
         measuring.limit_memory()
         options: dict[str, Any] = {
-            "measure": measuring.build() if measuring.is_chosen else None,
+            "measure": measure,
             "alpha": self.alpha or [1 / (2 * cost) for cost in self.cost or ()] or "auto",
             "idf": "auto" if self.idf is None else self.idf,
             "n_components": self.nystroem,
             "n_jobs": measuring.jobs,
             "random_state": measuring.seed,
+            "lowercase": reading.lowercase or "auto",
+            "collapse_whitespace": "auto"
+            if reading.collapse_whitespace is None
+            else reading.collapse_whitespace,
+            "private": self.private,
         }
-        if reading is not None:
-            options["lowercase"] = reading.lowercase
-            options["collapse_whitespace"] = reading.collapse_whitespace is not False
         if self.regression:
             return gramian.Regressor(**options)
         options["loss"] = {"ridge": "squared", "svm": "hinge"}.get(kind, "auto")
@@ -113,25 +90,6 @@ class Learning:
             None if self.class_weight == "none" else self.class_weight or "auto"
         )
         return gramian.Classifier(**options)
-
-
-def _number(label: str) -> float | None:
-    try:
-        number = float(label if "." in label else label.replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) and "_" not in label else None
-
-
-def _are_quantities(counts: Counter[str]) -> bool:
-    numbers = [number for number in map(_number, counts) if number is not None]
-    # One "n/a" among the numbers should be pointed out, and not make each of them a label.
-    if len(numbers) < 0.9 * len(counts):
-        return False
-    if any(number % 1 for number in numbers):
-        return len(numbers) > _MOST_FRACTIONAL_LABELS
-    is_by_design = min(counts.values()) == max(counts.values()) > 1
-    return len(numbers) > _MOST_WHOLE_LABELS and not is_by_design
 
 
 def _grid(_: click.Context, __: click.Parameter, value: str | None) -> list[float] | None:
@@ -177,4 +135,17 @@ learning_options = bundle(
         help="Predict numbers.  [default: if the labels are numbers with many values]",
     ),
     option("--multi-label", metavar="SEPARATOR", help="A text has several labels, parted by this."),
+    option(
+        "--group",
+        "--groups",
+        "group",
+        type=name_or_number,
+        metavar="COLUMN",
+        help="Hold out together the texts that agree in this column, as copies always are.",
+    ),
+    option(
+        "--private/--no-private",
+        default=True,
+        help="Keep no long n-gram that only one training text has.  [default: private]",
+    ),
 )

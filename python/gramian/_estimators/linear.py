@@ -1,6 +1,7 @@
 """`Classifier` and `Regressor`."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self
 
@@ -8,31 +9,35 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import UNUSED
 
+from gramian import _core
 from gramian._base.measure import Measure, Pickled
-from gramian._base.wrapper import check_measure, checked_copy
+from gramian._base.wrapper import job_parameters
+from gramian._estimators.defaults import measure_for, training_strings
 from gramian._learn import training
-from gramian._learn.answers import Answering, Assessment, Labelling
-from gramian._learn.families import families_of
+from gramian._learn.answers import Answering, Assessment, Labelling, rows_of
+from gramian._learn.copies import copies_of, held_together
 from gramian._learn.files import Saved, encoded, size_of, write
-from gramian._learn.folds import group_numbers, outer_folds
-from gramian._learn.model import Model, Preparation
-from gramian._learn.overlaps import regions
+from gramian._learn.folds import outer_folds
+from gramian._learn.model import Folding, Model, Preparation
 from gramian._learn.pruning import pruned
 from gramian._learn.routes import Options
-from gramian._learn.targets import Targets, class_weights, label_targets, number_targets
-from gramian._learn.training import Course
-from gramian._learn.tuning import Wishes
+from gramian._learn.scorers import Tables
+from gramian._learn.spelling import chosen_folding
+from gramian._learn.targets import Targets, class_weights, label_targets, number_targets, targets_of
+from gramian._learn.training import TrainingSet
+from gramian._learn.tuning import SearchSpace
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
-from gramian._runtime.inputs import as_items
+from gramian._runtime.errors import InputError, Setting, silenced, warn
+from gramian._runtime.job import Running, check_job_parameters
+from gramian._runtime.labels import encode_labels
 from gramian._runtime.naming import public
 from gramian._runtime.types import ProgressOption, Strings
-from gramian._sequences.presets import finds_homologues, measure_for
+from gramian._sequences.presets import first_alpha
 
 Alpha = Literal["auto"] | float | list[float]
+Switch = Literal["auto"] | bool
 
 
 class StringEstimator(Pickled, BaseEstimator):  # type: ignore[misc]
@@ -43,23 +48,18 @@ class StringEstimator(Pickled, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def seed_of(random_state: Any) -> int:
-    if isinstance(random_state, int | np.integer):
-        return checks.integer("random_state", random_state, 0) % 2**32
-    return int(check_random_state(random_state).randint(2**31))
-
-
 class Learner(Answering, StringEstimator, ABC):
     measure: Measure | None
     alpha: Alpha
-    idf: Literal["auto"] | bool
+    idf: Switch
     n_components: int | None
-    lowercase: bool
-    collapse_whitespace: bool
+    lowercase: Switch
+    collapse_whitespace: Switch
+    private: bool
     random_state: Any
     _model: Model
     # What `fit` was given, by reference, so that `save` can tell what pruning costs. Never stored.
-    _course_again: tuple[tuple[Any, ...], Targets, Any] | None = None
+    _given: tuple[tuple[Any, ...], Targets, Any] | None = None
 
     def fit(
         self, X: Strings, y: Any, sample_weight: ArrayLike | None = None, groups: Any = None
@@ -67,21 +67,20 @@ class Learner(Answering, StringEstimator, ABC):
         """Learn from the strings `X` and their answers `y`.
 
         A weight of 0 leaves a string out. Strings of one group, such as the samples of one book,
-        are held out together while options are chosen and probabilities calibrated. Without
-        `groups`, a classifier makes a group of nucleotide sequences that overlap.
+        are held out together while options are chosen and probabilities calibrated. So are equal
+        and nearly equal strings, unless `groups` gives each string a group of its own.
         """
-        course = self._course(X, y, sample_weight, groups)
-        if not course.targets.weights.all():
-            course = course.of(np.flatnonzero(course.targets.weights))
+        given = self._read(X, y, sample_weight, groups)
         with self._running() as job:
-            model, tuned = training.trained(course, job)
+            data = self._training_set(*given, job)
+            model, tuned = training.trained(data, job)
         if not tuned.held_out and model.classes is not None:
             warn(
                 "No string can be held out, as each label needs all of its own, so the "
-                "probabilities are cautious guesses. Give each label several strings."
+                "probabilities are cautious guesses. Give each label several different strings."
             )
-        self._keep(model, course.measure, tuned.options)
-        self._course_again = (course.strings.items, course.targets, course.groups)
+        self._model, self.measure_, self._given = model, data.measure, given
+        self.loss_, self.alpha_, self.idf_ = tuned.options
         return self
 
     def held_out(
@@ -91,7 +90,8 @@ class Learner(Answering, StringEstimator, ABC):
 
         This is cross-validation that counts the n-grams, or computes the matrix, only once.
         Options are chosen afresh without the strings that are assessed. What a measure learns
-        from strings alone, such as idf, it learns from all of them.
+        from strings alone, such as idf, it learns from all of them, as it does whether spelling
+        matters.
 
         Parameters
         ----------
@@ -100,13 +100,20 @@ class Learner(Answering, StringEstimator, ABC):
         folds : int or None, default=5
             The number of stratified folds. None leaves out one string or group at a time.
         groups : array of shape (len(X),), default=None
-            Strings of one group are never on both sides of a split.
+            Strings of one group are never on both sides of a split, and neither are copies.
         """
-        course = self._course(X, y, None, groups)
-        seed, codes = course.wishes.seed, course.targets.codes
-        split = outer_folds(folds, len(course.strings), codes, course.groups, seed)
+        given = self._read(X, y, None, groups)
         with self._running() as job:
-            return training.held_out(course, split, job)
+            data, rows = self._training_set(*given, job).merged()
+            split = outer_folds(folds, data.targets.codes, data.groups, data.search.seed)
+            return rows_of([training.held_out(data, split, job)], rows)
+
+    def check_savable(self, X: Strings) -> None:
+        """Raise now what `save` would after `fit`, if a model of `X` would hold its strings."""
+        with silenced():
+            measure, _ = self._measure_for(training_strings(X).items)
+        if not training.has_table(measure, self.n_components):
+            raise _holds_strings(training.described(measure))
 
     def save(
         self,
@@ -115,6 +122,7 @@ class Learner(Answering, StringEstimator, ABC):
         *,
         X: Strings | None = None,
         y: Any = None,
+        with_strings: bool = False,
     ) -> Saved:
         """Write the model to a file for `load`, whole or not at all.
 
@@ -128,7 +136,18 @@ class Learner(Answering, StringEstimator, ABC):
             Strings that the model has not seen, on which to measure that cost and calibrate anew.
             Without them, a model that was just fitted holds out a fifth of its own and trains
             once more.
+        with_strings : bool, default=False
+            Save a model that cannot work without its training strings, which anyone can then read
+            from the file. A table of n-grams needs none.
         """
+        if not isinstance(self._fitted_model().scorer, Tables):
+            if not checks.flag("with_strings", with_strings):
+                raise _holds_strings(self._model.measure)
+        elif self.private and not self._model.private:
+            warn(
+                "This model is from an earlier gramian, and training texts can be pieced together "
+                "from its file. Train it again to keep them out."
+            )
         parameters = {"parameters": self.get_params(deep=False)} | self._chosen()
         entries = encoded(type(self).__name__, parameters, self._fitted_model())
         if max_size is None or checks.integer("max_size", max_size, 1) >= size_of(entries):
@@ -137,25 +156,28 @@ class Learner(Answering, StringEstimator, ABC):
         def encode(model: Model) -> dict[str, bytes]:
             return encoded(type(self).__name__, parameters, model)
 
-        course = None if X is None else self._course(X, y, None, None, self.measure_)
-        if X is None and self._course_again is not None:
-            course = self._course_of(*self._course_again, self.measure_)
-        options = Options(self.loss_, self.alpha_, self.idf_)
+        given = self._given
+        if X is not None:
+            items = training_strings(X).items
+            given = items, targets_of(self._model, y, len(items)), None
         with self._running() as job:
-            model, scores = pruned(
-                self._model,
-                max_size,
-                encode,
-                course and course.with_options(options),
-                X is None,
-                job,
+            options = Options(self.loss_, self.alpha_, self.idf_)
+            data = given and self._set_like(
+                *given, self.measure_, self._model.preparation, options, job
             )
+            model, scores = pruned(self._model, max_size, encode, data, X is None, job)
         return Saved(write(path, encode(model)), *scores)
 
     @property
     def description_(self) -> str:
         """The measure and the options that were used, in words."""
         return self._fitted_model().description
+
+    @property
+    def ignored_(self) -> list[str]:
+        """Which of "case", "form" and "white_space" the default model of text does not notice."""
+        folding = self._fitted_model().preparation.folding
+        return [name for name, is_folded in zip(Folding._fields, folding, strict=True) if is_folded]
 
     @abstractmethod
     def _targets(self, y: Any, count: int, sample_weight: Any) -> Targets: ...
@@ -166,54 +188,108 @@ class Learner(Answering, StringEstimator, ABC):
     def _class_weight(self) -> Any:
         return None
 
-    def _course(
-        self, X: Strings, y: Any, sample_weight: Any, groups: Any, measure: Measure | None = None
-    ) -> Course:
-        if isinstance(X, str | bytes):
-            raise TypeError("X is a single string, not a collection of them. Pass a list.")
-        items = as_items(X, "X")
-        if not items:
-            raise ValueError("X has 0 samples. Pass strings to learn from.")
+    def _read(
+        self, X: Strings, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[tuple[Any, ...], Targets, Any]:
+        """The strings, targets and groups, without those of weight 0."""
+        items = training_strings(X).items
         targets = self._targets(y, len(items), sample_weight)
-        return self._course_of(items, targets, group_numbers(groups, len(items)), measure)
+        groups = None if groups is None else encode_labels(groups, len(items), "groups")[1]
+        if targets.weights.all():
+            return items, targets, groups
+        rows = np.flatnonzero(targets.weights)
+        groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+        return tuple(items[row] for row in rows), targets[rows], groups
 
-    def _course_of(
-        self, items: tuple[Any, ...], targets: Targets, groups: Any, measure: Measure | None
-    ) -> Course:
-        flags = (checks.flag(name, getattr(self, name)) for name in Preparation.__annotations__)
-        preparation = Preparation(*flags)
-        strings, landmarks = preparation.strings(items), self.n_components
-        is_first = measure is None
-        if measure is None:
-            needs_features = not isinstance(self.idf, str) and checks.flag("idf", self.idf)
-            measure = (
-                measure_for(strings.items, needs_features) if self.measure is None else self.measure
+    def _measure_for(
+        self, items: tuple[Any, ...], needs_table: bool = False
+    ) -> tuple[Measure, Folding]:
+        return measure_for(self, items, needs_table or _switch("idf", self.idf) is True)
+
+    def _training_set(
+        self,
+        items: tuple[Any, ...],
+        targets: Targets,
+        groups: Any,
+        job: _core.Job,
+        needs_table: bool = False,
+    ) -> TrainingSet:
+        """Chooses the measure, and the spelling that matters."""
+        case, blanks = (_switch(x, getattr(self, x)) for x in ("lowercase", "collapse_whitespace"))
+        measure, folding = self._measure_for(items, needs_table)
+        targets = replace(
+            targets, copies=copies_of(_core.Strings(items, "X"), targets, measure, job)
+        )
+        if is_text := any(folding):
+            wanted, seed = (
+                Folding(case is not False, True, blanks is not False),
+                checks.seed(self.random_state),
             )
-        measure = checked_copy(check_measure("measure", measure))
-        if self.n_jobs is not None or self.progress != "auto":
-            measure.set_params(n_jobs=self.n_jobs, progress=self.progress)
-        if groups is None and is_first:
-            groups = regions(strings.items, targets.codes, measure)
+            chosen = chosen_folding(items, targets, wanted, measure, seed, job)
+            folding = Folding(
+                chosen.case or case is True, chosen.form, chosen.white_space or blanks is True
+            )
+        preparation = Preparation(case is True, blanks is True, (*folding,), marks_start=is_text)
+        return self._assembled(items, targets, groups, measure, preparation, job)
+
+    def _set_like(
+        self,
+        items: tuple[Any, ...],
+        targets: Targets,
+        groups: Any,
+        measure: Measure,
+        preparation: Preparation,
+        options: Options,
+        job: _core.Job,
+    ) -> TrainingSet:
+        """With all that an earlier fit chose."""
+        targets = replace(
+            targets, copies=copies_of(_core.Strings(items, "X"), targets, measure, job)
+        )
+        with silenced():
+            return self._assembled(items, targets, groups, measure, preparation, job).with_options(
+                options
+            )
+
+    def _assembled(
+        self,
+        items: tuple[Any, ...],
+        targets: Targets,
+        groups: Any,
+        measure: Measure,
+        preparation: Preparation,
+        job: _core.Job,
+    ) -> TrainingSet:
+        landmarks = self.n_components
         landmarks = None if landmarks is None else checks.integer("n_components", landmarks, 1)
         measure, landmarks = training.learnable(measure, len(items), landmarks)
-        wishes = Wishes(
+        search = SearchSpace(
             losses=self._losses(targets),
             alphas=_alphas(self.alpha),
-            idfs=_idfs(self.idf, not landmarks and bool(families_of(measure))),
-            factors=class_weights(self._class_weight(), targets),
-            evens_out=self._class_weight() is not None,
-            seed=seed_of(self.random_state),
-            of_homologues=targets.classes is not None and finds_homologues(measure),
+            idfs=_idfs(_switch("idf", self.idf), training.has_table(measure, landmarks)),
+            class_weights=class_weights(self._class_weight(), targets),
+            seed=checks.seed(self.random_state),
+            first_alpha=None if targets.classes is None else first_alpha(measure),
         )
-        return Course(strings, targets, groups, measure, landmarks, wishes, preparation)
-
-    def _keep(self, model: Model, measure: Measure, options: Options) -> None:
-        self._model, self.measure_ = model, measure
-        self.loss_, self.alpha_, self.idf_ = options
+        strings, private = preparation.strings(items, job), checks.flag("private", self.private)
+        groups = held_together(targets.copies, groups, strings.items)
+        return TrainingSet(
+            strings, targets, groups, measure, landmarks, search, preparation, private
+        )
 
     def _chosen(self) -> dict[str, Any]:
         self._fitted_model()
         return {name: getattr(self, name) for name in ("measure_", "loss_", "alpha_", "idf_")}
+
+    def _running(self) -> Running:
+        """Left at their defaults, `n_jobs` and `progress` follow the measure's."""
+        check_job_parameters(self.n_jobs, self.progress)
+        n_jobs, progress = (
+            job_parameters(self.measure) if isinstance(self.measure, Measure) else (None, "auto")
+        )
+        return Running(
+            self.n_jobs or n_jobs, progress if self.progress == "auto" else self.progress
+        )
 
     def _fitted_model(self) -> Model:
         try:
@@ -226,13 +302,30 @@ class Learner(Answering, StringEstimator, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        state.pop("_course_again", None)
+        state.pop("_given", None)
         return state | ({"_model": state["_model"].state()} if "_model" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        super().__setstate__({"private": True} | state)
         if "_model" in state:
             self._model = Model.restored(state["_model"])
+
+
+def _holds_strings(measure: str) -> InputError:
+    return InputError(
+        f"A model of {measure} cannot work without its training strings, and anyone could read "
+        f"them from its file. To save it all the same, pass ",
+        Setting("with_strings", True),
+        ". Kernels such as Spectrum and GappyPair give a table, which needs no strings.",
+    )
+
+
+def _switch(name: str, value: Any) -> bool | None:
+    """None for "auto"."""
+    if isinstance(value, str):
+        checks.choice(name, value, ["auto"])
+        return None
+    return checks.flag(name, value)
 
 
 def _alphas(alpha: Any) -> list[float] | None:
@@ -243,17 +336,14 @@ def _alphas(alpha: Any) -> list[float] | None:
     return [checks.positive("alpha", value) for value in given]
 
 
-def _idfs(idf: Any, is_explicit: bool) -> list[bool]:
-    if isinstance(idf, str):
-        checks.choice("idf", idf, ["auto"])
-        return [False, True] if is_explicit else [False]
-    if checks.flag("idf", idf) and not is_explicit:
-        raise ValueError(
-            "idf=True needs a kernel with a feature map (Spectrum, Presence, Intersection, "
-            "Bhattacharyya, GappyPair or a sum of them, with n up to 24) and no landmarks. Leave "
-            "it at 'auto'."
+def _idfs(idf: bool | None, has_table: bool) -> list[bool]:
+    if idf and not has_table:
+        raise InputError(
+            Setting("idf", True),
+            " needs a kernel with a feature map (Spectrum, Presence, Intersection, Bhattacharyya, "
+            "GappyPair or a sum of them, with n up to 24) and no landmarks. Leave it out.",
         )
-    return [bool(idf)]
+    return [False, True] if idf is None and has_table else [bool(idf)]
 
 
 @public
@@ -288,9 +378,13 @@ class Classifier(Labelling, ClassifierMixin, Learner):  # type: ignore[misc]
     n_components : int, default=None
         Approximate the kernel through `Nystroem` with so many landmarks. None does so, with a
         `Notice`, only where a matrix is needed and would be too large.
-    lowercase, collapse_whitespace : bool, default=False
+    lowercase, collapse_whitespace : "auto" or bool, default="auto"
         Put each text in lower case, and turn each run of white space into one blank, in training
-        and in prediction.
+        and in prediction. "auto" leaves a measure that is given as it is defined. Without one,
+        case, Unicode form and white space are ignored unless held-out texts show them to matter.
+    private : bool, default=True
+        Keep no long n-gram that only one training text has, from which that text could be pieced
+        together. False keeps all, so that the table is exactly the kernel's model.
     n_jobs, progress
         As in `Measure`.
     random_state : int, default=0
@@ -299,7 +393,7 @@ class Classifier(Labelling, ClassifierMixin, Learner):  # type: ignore[misc]
     Attributes
     ----------
     classes_ : ndarray
-    measure_, loss_, alpha_, idf_
+    measure_, loss_, alpha_, idf_, ignored_
         What was used.
 
     Examples
@@ -319,11 +413,12 @@ class Classifier(Labelling, ClassifierMixin, Learner):  # type: ignore[misc]
         *,
         loss: Literal["auto", "squared", "hinge"] = "auto",
         alpha: Alpha = "auto",
-        idf: Literal["auto"] | bool = "auto",
+        idf: Switch = "auto",
         class_weight: Literal["auto", "balanced"] | dict[Any, float] | None = "auto",
         n_components: int | None = None,
-        lowercase: bool = False,
-        collapse_whitespace: bool = False,
+        lowercase: Switch = "auto",
+        collapse_whitespace: Switch = "auto",
+        private: bool = True,
         n_jobs: int | None = None,
         progress: ProgressOption = "auto",
         random_state: Any = 0,
@@ -336,6 +431,7 @@ class Classifier(Labelling, ClassifierMixin, Learner):  # type: ignore[misc]
         self.n_components = n_components
         self.lowercase = lowercase
         self.collapse_whitespace = collapse_whitespace
+        self.private = private
         self.n_jobs = n_jobs
         self.progress = progress
         self.random_state = random_state
@@ -380,7 +476,7 @@ class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
 
     Parameters
     ----------
-    measure, alpha, idf, n_components, lowercase, collapse_whitespace, n_jobs, progress
+    measure, alpha, idf, n_components, lowercase, collapse_whitespace, private, n_jobs, progress
         As in `Classifier`.
     random_state : int, default=0
 
@@ -402,10 +498,11 @@ class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
         measure: Measure | None = None,
         *,
         alpha: Alpha = "auto",
-        idf: Literal["auto"] | bool = "auto",
+        idf: Switch = "auto",
         n_components: int | None = None,
-        lowercase: bool = False,
-        collapse_whitespace: bool = False,
+        lowercase: Switch = "auto",
+        collapse_whitespace: Switch = "auto",
+        private: bool = True,
         n_jobs: int | None = None,
         progress: ProgressOption = "auto",
         random_state: Any = 0,
@@ -416,6 +513,7 @@ class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
         self.n_components = n_components
         self.lowercase = lowercase
         self.collapse_whitespace = collapse_whitespace
+        self.private = private
         self.n_jobs = n_jobs
         self.progress = progress
         self.random_state = random_state

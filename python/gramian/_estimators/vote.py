@@ -1,5 +1,6 @@
 """Labels from the nearest strings."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -7,22 +8,29 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from gramian._base.interface import running
 from gramian._base.measure import Measure
-from gramian._base.wrapper import check_measure, checked_copy
-from gramian._estimators.linear import StringEstimator, seed_of
-from gramian._learn.answers import Assessment
-from gramian._learn.folds import group_numbers, outer_folds
-from gramian._learn.scorers import symbol_evidence, symbols_of
-from gramian._learn.targets import label_targets
-from gramian._learn.training import described, joined
+from gramian._base.wrapper import checked_copy
+from gramian._estimators.defaults import NO_SPELLING, measure_for, training_strings
+from gramian._estimators.linear import StringEstimator
+from gramian._learn.answers import Assessment, rows_of
+from gramian._learn.copies import copies_of, held_together
+from gramian._learn.evidence import coverage, symbol_evidence, symbols_of
+from gramian._learn.folds import outer_folds
+from gramian._learn.model import Preparation
+from gramian._learn.spelling import chosen_folding
+from gramian._learn.targets import Rows, Targets, label_targets
+from gramian._learn.training import described
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, Setting, warn
 from gramian._runtime.inputs import as_items
+from gramian._runtime.labels import encode_labels
 from gramian._runtime.naming import public
-from gramian._runtime.types import Strings
+from gramian._runtime.types import ProgressOption, Strings
 
 # With one voter, the runner-up is sought among this many neighbours.
 _MARGIN_DEPTH = 100
+_USUAL_SHARE_OF_SYMBOLS = 0.5
 
 
 @public
@@ -30,15 +38,18 @@ class Vote(ClassifierMixin, StringEstimator):  # type: ignore[misc]
     """Give each string the commonest label among its `k` nearest. In a tie, the nearest wins.
 
     This is how compression divergences are used in their papers. It never holds the matrix, and
-    has no probabilities.
+    has no probabilities. It keeps its training strings, and so does its pickle.
 
     Parameters
     ----------
-    measure : Measure
-        It is never fitted or changed. Its `n_jobs` and `progress` apply.
+    measure : Measure, default=None
+        It is never fitted or changed. None chooses one, and the
+        spelling to ignore, as `Classifier` does.
     k : int, default=1
         A label's score is its share of the votes or, with one voter, the value of its nearest
         string, negated for a divergence.
+    n_jobs, progress
+        As in `Measure`. By default the measure's own apply.
     random_state : int, default=0
         Decides the folds of `held_out`.
 
@@ -49,16 +60,24 @@ class Vote(ClassifierMixin, StringEstimator):  # type: ignore[misc]
     array([1])
     """
 
-    def __init__(self, measure: Measure, k: int = 1, *, random_state: Any = 0) -> None:
+    def __init__(
+        self,
+        measure: Measure | None = None,
+        k: int = 1,
+        *,
+        n_jobs: int | None = None,
+        progress: ProgressOption = "auto",
+        random_state: Any = 0,
+    ) -> None:
         self.measure = measure
         self.k = k
+        self.n_jobs = n_jobs
+        self.progress = progress
         self.random_state = random_state
 
     def fit(self, X: Strings, y: Any) -> Self:
         """Index the strings `X`, which have the labels `y`."""
-        items = as_items(X, "X")
-        self.classes_, codes = self._labels(y, len(items))
-        return self._fit(items, codes)
+        return self._fit(*self._read(X, y))
 
     def predict(self, X: Strings) -> NDArray[Any]:
         """Return the label of each string."""
@@ -73,44 +92,80 @@ class Vote(ClassifierMixin, StringEstimator):  # type: ignore[misc]
     def assess(self, X: Strings) -> Assessment:
         """Return the labels, scores and familiarity of `X` in one pass."""
         check_is_fitted(self)
-        return self._assess(as_items(X, "X"))
+        return self._assess(Preparation(folding=self._folding).strings(as_items(X, "X")).items)
 
     def held_out(
         self, X: Strings, y: Any, *, folds: int | None = 5, groups: Any = None
     ) -> Assessment:
         """Assess each string by the votes of the other folds, as `Classifier.held_out` does."""
-        items, voter = as_items(X, "X"), Vote(self.measure, self.k)
-        voter.classes_, codes = self._labels(y, len(items))
-        numbers = group_numbers(groups, len(items))
-        split = outer_folds(folds, len(items), codes, numbers, seed_of(self.random_state))
-        if len(split) == len(items):
-            return voter._fit(items, codes)._assess(None)
+        items, targets, measure, folding = self._read(X, y, with_copies=True)
+        groups = None if groups is None else encode_labels(groups, len(items), "groups")[1]
+        groups, voter = held_together(targets.copies, groups, items), Vote(self.measure, self.k)
+        split = outer_folds(folds, targets.codes, groups, checks.seed(self.random_state))
+        if len(split) == groups.max() + 1 and max(map(len, split)) <= _MARGIN_DEPTH:
+            return voter._fit(items, targets, measure, folding)._assess(None, groups)
         parts = []
         for fold in split:
             others = np.delete(np.arange(len(items)), fold)
-            voter._fit(tuple(items[row] for row in others), codes[others])
+            voter._fit(tuple(items[row] for row in others), targets[others], measure, folding)
             parts.append(voter._assess(tuple(items[row] for row in fold)))
-        return joined(parts, np.concatenate(split))
+        return rows_of(parts, np.argsort(np.concatenate(split)))
 
-    def _labels(self, y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
-        targets = label_targets(y, count, None)
-        if targets.classes is None or targets.codes is None:
-            raise ValueError("y must have one label for each string. For several, use Classifier.")
-        return targets.classes, targets.codes
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(
+            {"n_jobs": None, "progress": "auto", "_folding": NO_SPELLING[:]} | state
+        )
 
-    def _fit(self, items: tuple[Any, ...], codes: NDArray[np.intp]) -> Self:
-        self.measure_ = checked_copy(check_measure("measure", self.measure)).fit(items)
-        self._codes, self._symbols = codes, sorted(symbols_of(self.measure_.strings_), key=repr)
+    def _read(
+        self, X: Strings, y: Any, with_copies: bool = False
+    ) -> tuple[tuple[Any, ...], Targets, Measure, tuple[bool, bool, bool]]:
+        strings = training_strings(X)
+        targets = label_targets(y, len(strings), None)
+        if targets.codes is None:
+            raise InputError("y must have one label for each string. For several, use Classifier.")
+        measure, folding = measure_for(self, strings.items)
+        with running(measure) as job:
+            if with_copies or any(folding):
+                targets = replace(targets, copies=copies_of(strings, targets, measure, job))
+            if any(folding):
+                seed = checks.seed(self.random_state)
+                folding = chosen_folding(strings.items, targets, folding, measure, seed, job)
+                strings = Preparation(folding=folding).strings(strings.items, job)
+        return strings.items, targets, measure, (*folding,)
+
+    def _fit(
+        self,
+        items: tuple[Any, ...],
+        targets: Targets,
+        measure: Measure,
+        folding: tuple[bool, bool, bool],
+    ) -> Self:
+        checks.integer("k", self.k, 1)
+        fitted, symbols = checked_copy(measure).fit(items), sorted(symbols_of(items), key=repr)
+        self.measure_, self._symbols, self._folding = fitted, symbols, folding
+        self.classes_, self._codes = np.asarray(targets.classes), np.asarray(targets.codes)
         return self
 
-    def _assess(self, items: tuple[Any, ...] | None) -> Assessment:
-        k, choices = checks.integer("k", self.k, 1), len(self._codes) - (items is None)
+    def _nearest(self, items: tuple[Any, ...] | None, groups: Rows | None) -> tuple[Any, Any]:
+        """Without `items`, those of each fitted string outside its group."""
+        barred = 0 if groups is None else int(np.bincount(groups).max())
+        k, choices = checks.integer("k", self.k, 1), len(self._codes) - barred
         if k > choices:
-            warn(f"k={k} is more than the {choices} string(s) that can vote.")
-        depth, is_kernel = min(_MARGIN_DEPTH if k == 1 else k, choices), self.measure_.is_kernel
-        values, indices = self.measure_.nearest(items, depth)
-        is_unmatched, values = indices[:, 0] < 0, np.nan_to_num(values)
-        codes, rows = self._codes[indices], np.arange(len(indices))
+            warn(Setting("k", k), f" is more than the {choices} string(s) that can vote.")
+        depth = min(_MARGIN_DEPTH if k == 1 else k, choices)
+        values, indices = self.measure_.nearest(items, depth + max(barred - 1, 0))
+        values = np.nan_to_num(values)
+        if groups is None:
+            return values, indices
+        kept = np.argsort(groups[indices] == groups[:, None], axis=1, kind="stable")[:, :depth]
+        return np.take_along_axis(values, kept, 1), np.take_along_axis(indices, kept, 1)
+
+    def _assess(self, items: tuple[Any, ...] | None, groups: Rows | None = None) -> Assessment:
+        values, indices = self._nearest(items, groups)
+        k, is_kernel = self.k, self.measure_.is_kernel
+        # Without any match all strings tie, and the first ones vote.
+        voting = np.where(indices < 0, np.arange(indices.shape[1]), indices)
+        codes, rows = self._codes[voting], np.arange(len(indices))
         if k == 1:
             likeness = values.astype(np.float64) * (1 if is_kernel else -1)
             scores = np.repeat(likeness[:, -1:], len(self.classes_), axis=1)
@@ -118,7 +173,7 @@ class Vote(ClassifierMixin, StringEstimator):  # type: ignore[misc]
         else:
             scores = np.zeros((len(rows), len(self.classes_)))
             np.add.at(scores, (rows[:, None], codes), 1)
-            scores /= depth
+            scores /= indices.shape[1]
         winners = codes[rows, scores[rows[:, None], codes].argmax(axis=1)]
         best = scores[rows, winners]
         # The labels that tie with the winner fall just behind it.
@@ -126,9 +181,9 @@ class Vote(ClassifierMixin, StringEstimator):  # type: ignore[misc]
         scores[rows, winners] = best
 
         asked = self.measure_.strings_ if items is None else items
-        known, total = symbol_evidence(asked, frozenset(self._symbols)).T
-        familiarity = np.minimum(2 * known / np.maximum(total, 1), 1)
-        familiarity[is_unmatched | (is_kernel & ~values.any(axis=1))] = 0
+        evidence = symbol_evidence(asked, frozenset(self._symbols), values if is_kernel else None)
+        evidence[indices[:, 0] < 0, 0] = 0
+        familiarity = coverage(evidence, _USUAL_SHARE_OF_SYMBOLS)
         voters = "nearest neighbour" if k == 1 else f"vote of the {k} nearest"
         about = (described(self.measure_), voters)
         return Assessment(self.classes_[winners], scores, None, familiarity, self.classes_, *about)

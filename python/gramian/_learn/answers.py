@@ -1,6 +1,6 @@
 """What a fitted model says about new strings. Nothing here imports scikit-learn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gramian._learn.model import Model
 from gramian._learn.scorers import Shares
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.inputs import as_items
 from gramian._runtime.job import Running, check_job_parameters
 from gramian._runtime.naming import public
@@ -16,6 +17,8 @@ from gramian._runtime.types import ProgressOption, String, Strings
 
 # Below this many symbols in all, scoring takes less time than setting up threads and signals would.
 _TINY = 2000
+# Below this, a string gets no answer.
+_LEAST_FAMILIARITY = 0.1
 
 
 @public
@@ -32,8 +35,8 @@ class Assessment:
     probabilities : ndarray of shape (strings, labels), or None
         None from a `Regressor` or a `Vote`.
     familiarity : ndarray of shape (strings,)
-        1 for a string that has a usual share of its n-grams in common with the training strings,
-        falling to 0 for one that has none, whose answer is only a guess.
+        Near 1 for a string that is like the training strings of its best label, and near 0 for one
+        that fits no label. It is exactly 0 if the model knows none of its n-grams.
     classes : ndarray or None
         The label of each column.
     measure, learner : str
@@ -48,9 +51,87 @@ class Assessment:
     measure: str
     learner: str
 
+    @property
+    def margins(self) -> NDArray[np.float64]:
+        """The lead of each string's best score over its second best."""
+        second, best = np.partition(self.scores, -2, axis=1)[:, -2:].T
+        margins: NDArray[np.float64] = best - second
+        return margins
+
+    def ranked(self, count: int) -> NDArray[np.intp]:
+        """Return the columns of each string's `count` best labels, the best first."""
+        if checks.integer("count", count, 1) == 1:
+            return np.asarray(self.scores.argmax(axis=1, keepdims=True))
+        return np.argsort(-self.scores, axis=1, kind="stable")[:, :count]
+
+    def abstentions(self, min_probability: float | None = None) -> list[str]:
+        """Return why each string should get no answer, or "" if it should get one.
+
+        That is so if its familiarity is below 0.1, or its best label is less probable than
+        `min_probability`. Where a string has several labels, only the familiarity counts.
+        """
+        reasons = [""] * len(self.scores)
+        has_one = isinstance(self.predicted, np.ndarray) and self.predicted.ndim == 1
+        if min_probability is not None:
+            least = _probability(min_probability, self.probabilities)
+            assert self.probabilities is not None
+            for row in np.flatnonzero(has_one & (self.probabilities.max(axis=1) < least)):
+                reasons[row] = f"{self.predicted[row]} is less probable than {least:g}"
+        for row in np.flatnonzero(self.familiarity < _LEAST_FAMILIARITY):
+            amount = "too little" if self.familiarity[row] else "nothing"
+            reasons[row] = f"{amount} in common with the training texts"
+        return reasons
+
+    def answers(self, min_probability: float | None = None, unknown: Any = None) -> Any:
+        """Return `predicted`, with `unknown` for each of the `abstentions`.
+
+        Where a string has several labels, it gets those that reach `min_probability`.
+        """
+        if isinstance(self.predicted, list) or (
+            self.classes is not None and self.predicted.ndim > 1
+        ):
+            assert self.classes is not None
+            least = _probability(
+                0.5 if min_probability is None else min_probability, self.probabilities
+            )
+            chosen = np.asarray(self.probabilities) >= least
+            if isinstance(self.predicted, list):
+                return [set(self.classes[row].tolist()) for row in chosen]
+            return chosen.astype(np.int64)
+        is_alike = np.asarray(unknown).dtype.kind == self.predicted.dtype.kind
+        return np.where(
+            [not reason for reason in self.abstentions(min_probability)],
+            (self.predicted if is_alike else self.predicted.astype(object)).T,
+            np.asarray(unknown, None if is_alike else object),
+        ).T
+
+
+def _probability(value: Any, probabilities: NDArray[np.float64] | None) -> float:
+    least, setting = checks.number("min_probability", value), Setting("min_probability", value)
+    if not 0 <= least <= 1:
+        raise InputError(setting, " must be from 0 to 1.")
+    if probabilities is None:
+        raise InputError(setting, " needs probabilities, which a regression or a vote lacks.")
+    return least
+
+
+def rows_of(parts: list[Assessment], rows: NDArray[np.intp]) -> Assessment:
+    """Some rows of the assessment that `parts` make together."""
+
+    def column(name: str) -> Any:
+        values = [getattr(part, name) for part in parts]
+        if isinstance(values[0], list):
+            flat = [value for part in values for value in part]
+            return [set(flat[at]) for at in rows]
+        return None if values[0] is None else np.concatenate(values)[rows]
+
+    names = ("predicted", "scores", "probabilities", "familiarity")
+    return replace(parts[0], **{name: column(name) for name in names})
+
 
 def assessment(model: Model, raw: NDArray[np.float64], evidence: NDArray[np.float64]) -> Assessment:
-    scores, familiarity = model.scores(raw, evidence), model.calibration.familiarity(evidence)
+    scores = model.scores(raw, evidence)
+    familiarity = model.familiarity(scores, evidence)
     probabilities = model.probabilities(scores, evidence)
     predicted = model.answers(scores, probabilities)
     about = (model.classes, model.measure, model.learner)
@@ -69,7 +150,13 @@ class Answering:
         return assessment(self._fitted_model(), *self._raw(X))
 
     def explain(
-        self, X: Strings | String, top: int | None = 10, label: Any = None, *, against: Any = None
+        self,
+        X: Strings | String,
+        top: int | None = 10,
+        label: Any = None,
+        *,
+        against: Any = None,
+        readable: bool = False,
     ) -> Any:
         """Return the n-grams that add most to each string's score, with their shares.
 
@@ -84,6 +171,9 @@ class Answering:
             number of one.
         against : default=None
             Explain the lead of `label` over this label instead.
+        readable : bool, default=False
+            List what tells a reader most: no single letter, no n-gram that is part of another in
+            the list and, for a label, nothing that speaks against it.
 
         Returns
         -------
@@ -98,25 +188,44 @@ class Answering:
             for item, own, found in zip(items, scores, evidence, strict=True):
                 direction, known = model.direction(own, label, against), found[0]
                 shares = model.explain(item, direction, job) if known else []
-                if top is None:
+                of_mark = sum(share for ngram, share in shares if not ngram)
+                shares = [(ngram, share) for ngram, share in shares if ngram]
+                if top is None and not readable:
                     constant = model.constant(direction, found) if known else float(own @ direction)
-                    shares = [*shares, (_empty(item), constant)]
-                explained.append(_largest(shares, top, by_size=model.classes is None))
+                    shares = [*shares, (_empty(item), constant + of_mark)]
+                either_way = model.classes is None
+                shares = sorted(shares, key=lambda x: -abs(x[1]) if either_way else -x[1])
+                explained.append(_readable(shares, top, either_way) if readable else shares[:top])
         return explained[0] if is_one else explained
 
     def _raw(self, X: Strings) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         model = self._fitted_model()
         if isinstance(X, str | bytes):
-            raise TypeError("X is a single string, not a collection of them. Pass [X].")
-        strings = model.preparation.strings(as_items(X, "X"))
-        if len(strings) < _TINY and sum(map(len, strings.items)) < _TINY:
-            return model.scorer.scores(strings, None)
+            raise InputTypeError("X is a single string, not a collection of them. Pass [X].")
+        items = as_items(X, "X")
+        is_text = len(items) < _TINY and all(isinstance(item, str | bytes) for item in items)
+        if is_text and sum(map(len, items)) < _TINY:
+            return model.sums(model.preparation.strings(items), None)
         with self._running() as job:
-            return model.scorer.scores(strings, job)
+            return model.sums(model.preparation.strings(items, job), job)
 
     def _running(self) -> Running:
         check_job_parameters(self.n_jobs, self.progress)
         return Running(self.n_jobs, self.progress)
+
+
+def model_of(estimator: Any) -> Model:
+    if not isinstance(estimator, Answering):
+        raise InputTypeError(
+            Setting("model"),
+            f" is {estimator!r:.60}, but must be a fitted Classifier or Regressor, or what "
+            f"gramian.load returns.",
+        )
+    return estimator._fitted_model()
+
+
+def job_of(estimator: Answering) -> Running:
+    return estimator._running()
 
 
 class Labelling(Answering):
@@ -131,32 +240,20 @@ class Labelling(Answering):
     def predict(
         self, X: Strings, *, min_probability: float | None = None, unknown: Any = None
     ) -> Any:
-        """Return the most probable label of each string, or `unknown` below `min_probability`.
+        """Return the most probable label of each string.
+
+        With `min_probability` or `unknown`, it returns `unknown` for a string that fits no label,
+        or whose label is less probable than that. `Assessment.abstentions` tells why.
 
         In a multi-label task it returns the labels that reach `min_probability`, by default a
         half, in the form that `fit` was given: a set for each string, or a matrix of 0 and 1.
         """
         model, (raw, evidence) = self._fitted_model(), self._raw(X)
+        if min_probability is not None or unknown is not None:
+            return assessment(model, raw, evidence).answers(min_probability, unknown)
         scores = model.scores(raw, evidence)
-        if min_probability is None and model.task == "one label":
-            return model.answers(scores, None)
-        probabilities = model.probabilities(scores, evidence)
-        if min_probability is None:
-            return model.answers(scores, probabilities)
-        least = checks.number("min_probability", min_probability)
-        if not 0 <= least <= 1:
-            raise ValueError(f"min_probability={min_probability!r} must be from 0 to 1.")
-        if probabilities is None:
-            raise ValueError(f"min_probability={least} needs labels. This model predicts numbers.")
-        if model.task != "one label":
-            return model.label_sets(probabilities >= least)
-        labels = model.answers(scores, probabilities)
-        is_alike = np.asarray(unknown).dtype.kind == labels.dtype.kind
-        return np.where(
-            probabilities.max(axis=1) >= least,
-            labels if is_alike else labels.astype(object),
-            np.asarray(unknown, None if is_alike else object),
-        )
+        has_one = model.task == "one label"
+        return model.answers(scores, None if has_one else model.probabilities(scores, evidence))
 
     def predict_proba(self, X: Strings) -> NDArray[np.float64]:
         """Return each label's probability, calibrated on strings that were held out in training.
@@ -167,7 +264,7 @@ class Labelling(Answering):
         model, (raw, evidence) = self._fitted_model(), self._raw(X)
         probabilities = model.probabilities(model.scores(raw, evidence), evidence)
         if probabilities is None:
-            raise ValueError("This model predicts numbers, which have no probabilities.")
+            raise InputError("This model predicts numbers, which have no probabilities.")
         return probabilities
 
     def decision_function(self, X: Strings) -> NDArray[np.float64]:
@@ -193,7 +290,7 @@ class Predictor(Labelling):
     description : str
         Its measure and options.
     typical_length : int
-        The median length of its training strings.
+        About the median length of its training strings.
     n_jobs, progress
         As in `Measure`. They may be set.
     """
@@ -231,6 +328,18 @@ def _empty(item: Any) -> Any:
     return "" if isinstance(item, str) else b"" if isinstance(item, bytes) else ()
 
 
-def _largest(shares: Shares, top: int | None, by_size: bool) -> Shares:
-    shares = sorted(shares, key=lambda item: -abs(item[1]) if by_size else -item[1])
-    return shares[:top]
+def _readable(shares: Shares, top: int | None, either_way: bool) -> Shares:
+    """Of "the" and " the ", which tell one thing, only the longer is kept."""
+    shown: dict[Any, float] = {}
+    # Single letters have large shares because every text has many, and tell a reader nothing.
+    telling = [(g, s) for g, s in shares if not (isinstance(g, str) and len(g) < 2 and g.isascii())]
+    for ngram, share in telling or shares:
+        if len(shown) == top or (share <= 0 and not either_way):
+            break
+        if ngram and not any(_is_part(ngram, other) for other in shown):
+            shown = {g: s for g, s in shown.items() if not _is_part(g, ngram)} | {ngram: share}
+    return list(shown.items())
+
+
+def _is_part(part: Any, whole: Any) -> bool:
+    return any(whole[i : i + len(part)] == part for i in range(len(whole)))

@@ -1,28 +1,33 @@
-"""What held-out scores tell: how good they are, how to shift them, and how far to trust them."""
+"""What held-out scores tell: how good they are, how to move the intercepts, how far to trust."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
+from gramian._learn.evidence import coarse
+from gramian._learn.familiarity import spline_basis, usual_signs
 from gramian._learn.model import Calibration, Values, log_leads, shortness, sigmoid
-from gramian._learn.targets import Targets, balancing
+from gramian._learn.targets import ClassWeights, Targets
 
-_KNOTS = 5
-_BOUNDS = (-30.0, 30.0)
+_KNOTS = 7
 # Without evidence, a score of 1 against -1 is worth odds of about 7 to 1.
-_CAUTIOUS_SHARPNESS = 1.0
-# Labels whose shares differ by less than this factor count as even.
-_EVEN = 1.5
+_CAUTIOUS_INVERSE_TEMPERATURE = 1.0
 # Strings shorter than all but this share of the training strings get intercepts of their own.
 _UNUSUALLY_SHORT = 0.02
 _FEWEST_TO_FADE = 30
 # The log loss alone prefers penalties that cost accuracy, so each mistake adds this to it.
 COST_OF_A_MISTAKE = 10.0
+# Of more labels than twice this, a softmax takes the best so many, and as many for the others.
+_RIVALS = 16
+# Of the pull on a move of the intercepts, towards the one that the labels' sizes suggest.
+_STIFFNESS = 4.0
+# Above a power of -1, a larger lead still means a larger probability.
+_STEEPEST = 0.9
 
 
 @dataclass(frozen=True)
@@ -35,24 +40,43 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Validation:
     losses: Values
     """Of each string, times its weight."""
-    offsets: Values
-    """What the intercepts should gain."""
+    steps: Values
+    """How far the intercepts should move along each of `ClassWeights.directions`."""
 
 
 class _LogLoss:
-    def __init__(self, targets: Targets, weights: Values, strings: int) -> None:
-        self._is_multi_label, self.weights = targets.codes is None, weights
+    """Of logits that are a function of `scores`, whose columns `pick` finds in a label's values."""
+
+    def __init__(self, scores: Values, targets: Targets, weights: Values, strings: int) -> None:
+        self._is_multi_label, self._weights = targets.codes is None, weights
+        self._labels, self._log_counts = np.arange(scores.shape[1])[None], np.zeros(1)
         # As Platt does: so few strings without a mistake cannot show that there never is one.
         doubt = 1 / (strings + 2)
         if targets.codes is None:
             self._truth = np.where(targets.columns > 0, 1 - doubt, doubt)
         else:
-            labels = len(targets.prior)
-            self._truth = np.full((len(targets), labels), doubt / (labels - 1))
-            self._truth[np.arange(len(targets)), targets.codes] = 1 - doubt
+            if scores.shape[1] > 2 * _RIVALS + 1:
+                self._sample_labels(scores, targets.codes)
+            others = doubt * np.exp(self._log_counts) / (scores.shape[1] - 1)
+            self._truth = np.where(self._labels == targets.codes[:, None], 1 - doubt, others)
+        self.scores: Values = np.take_along_axis(scores, self._labels, axis=1)
+
+    def _sample_labels(self, scores: Values, codes: NDArray[np.intp]) -> None:
+        rivals = scores.astype(np.float32)
+        rivals[np.arange(len(codes)), codes] = np.inf
+        order, rest = np.argsort(-rivals, axis=1), scores.shape[1] - _RIVALS - 1
+        # Each of the later ones stands for a stretch of ranks, and the stretches grow.
+        ends = np.arange(_RIVALS + 1) + np.geomspace(1, rest - _RIVALS + 1, _RIVALS + 1).round() - 1
+        middles = _RIVALS + 1 + (ends[:-1] + ends[1:]).astype(int) // 2
+        self._labels = order[:, np.r_[: _RIVALS + 1, middles]]
+        self._log_counts = np.r_[np.zeros(_RIVALS + 1), np.log(np.diff(ends))]
+
+    def pick(self, values: Values) -> Values:
+        picked: Values = values[..., self._labels]
+        return picked
 
     def __call__(self, logits: Values) -> tuple[Values, Values]:
         """Each string's weighted loss, and its gradient."""
@@ -61,13 +85,27 @@ class _LogLoss:
             slopes = sigmoid(logits)
         else:
             logits = logits - logits.max(axis=1, keepdims=True)
-            slopes = np.exp(logits)
+            slopes = np.exp(logits + self._log_counts)
             totals = slopes.sum(axis=1)
             losses = np.log(totals) - np.einsum("ij,ij->i", self._truth, logits)
             slopes /= totals[:, None]
         slopes -= self._truth
-        slopes *= self.weights[:, None]
-        return losses * self.weights, slopes
+        slopes *= self._weights[:, None]
+        return losses * self._weights, slopes
+
+    def of_best(self, logits: Values) -> tuple[Values, Values]:
+        """The same for whether the best label is right, which is the probability that is read."""
+        rows, best = np.arange(len(logits)), logits.argmax(axis=1)
+        others = logits + self._log_counts
+        others[rows, best] = -np.inf
+        second = others.max(axis=1)
+        shares = np.exp(others - second[:, None])
+        totals = shares.sum(axis=1)
+        odds, truth = logits[rows, best] - second - np.log(totals), self._truth[rows, best]
+        shares /= -totals[:, None]
+        shares[rows, best] = 1
+        slopes = shares * ((sigmoid(odds) - truth) * self._weights)[:, None]
+        return (np.logaddexp(0, odds) - truth * odds) * self._weights, slopes
 
     def mistakes(self, logits: Values) -> Values:
         truth = self._truth > 0.5
@@ -75,111 +113,165 @@ class _LogLoss:
             wrong = ((logits > 0) != truth).sum(axis=1)
         else:
             wrong = logits.argmax(axis=1) != truth.argmax(axis=1)
-        mistakes: Values = self.weights * wrong
+        mistakes: Values = self._weights * wrong
         return mistakes
 
 
-def _with_first_of_two(scores: Values, targets: Targets) -> Values:
+def _of_each_label(scores: NDArray[Any], targets: Targets) -> Values:
     is_binary = targets.codes is not None and scores.shape[1] == 1
     return np.hstack([-scores, scores]) if is_binary else scores
 
 
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
+def _minimum(function: Callable[[Values], tuple[float, Values]], start: Values) -> Values:
+    # Unlike L-BFGS-B, these wake no threads of BLAS, which would spin on the solver's cores.
+    method = "BFGS" if len(start) < 50 else "CG"
+    return np.asarray(minimize(function, start, jac=True, method=method, tol=1e-4).x)  # type: ignore[call-overload]
 
 
-def _minimum(
-    function: Callable[[Values], tuple[float, Values]],
-    start: Values,
-    bounds: list[tuple[float, float]] | None = None,
-) -> Values:
-    bounds = bounds or [_BOUNDS] * len(start)
-    # Threads of BLAS would gain nothing here, and then spin on the cores that the solver needs.
-    with _libraries().limit(limits=1, user_api="blas"):
-        found = minimize(function, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6)
-    return np.asarray(found.x)
+def _exp(logs: Values) -> Values:
+    values: Values = np.exp(np.clip(logs, -30, 30))
+    return values
 
 
-def _emphasis(prior: Values, factors: Values | None, evens_out: bool) -> tuple[Values, Values]:
-    """How much each label counts, and the direction in which the intercepts may move for that."""
-    if factors is not None:
-        return factors, np.log(factors)
-    if evens_out and prior.max() > _EVEN * prior[prior > 0].min():
-        # Halfway between the labels' shares in training and equal ones.
-        return (1 + balancing(prior)) / 2, np.log(balancing(prior))
-    return np.ones(len(prior)), np.zeros(len(prior))
+def expected_step(scores: Values, per_step: Values, targets: Targets) -> float:
+    """How much a label's scores grow with the log of its number of texts.
 
-
-def judged(held: HeldOut, prior: Values, factors: Values | None, evens_out: bool) -> Judgement:
-    """The loss of `held` after the best scaling and shifting of its scores.
-
-    A penalty draws the scores of new strings towards the labels' shares, so that a rare label
-    would hardly ever win. The shift undoes that. `factors` are the caller's weights of the labels.
+    They grow by its share of the prior, and by what is left to learn. `per_step` undoes what
+    holding out the strings did to those numbers, which would otherwise hide how much was learned.
     """
-    targets, scores = held.targets, _with_first_of_two(held.scores, held.targets)
-    weights = targets.weights / targets.weights.mean()
+    is_own = _of_each_label(targets.columns, targets) > 0
+
+    def gap(values: Values) -> float:
+        values = _of_each_label(values, targets)
+        return float(values[is_own].mean() - values[~is_own].mean()) / 2
+
+    step, of_prior, plain, gain = 0.0, 2 / is_own.shape[1], gap(scores), gap(per_step)
+    for _ in range(4):
+        learned = min(max(plain + step * gain, 0), 1)
+        step = (1 - learned) * (of_prior + learned * (1 - of_prior))
+    return step
+
+
+def validation_loss(
+    held: HeldOut, learned: Targets, class_weights: ClassWeights, expected: float
+) -> Validation:
+    """The loss of `held` at the best temperature, and after the best move of the intercepts.
+
+    A penalty draws the scores of new strings towards the shares of the labels in `learned`, so
+    that a rare label would hardly ever win. The move undoes that. Where the labels are about even,
+    held-out strings cannot tell its size, which then stays near the `expected` one.
+    """
+    targets, scores = held.targets, _of_each_label(held.scores, held.targets)
+    weights = (
+        targets.weights
+        * class_weights.emphasis(learned)[targets.codes if targets.codes is not None else 0]
+    )
+    weights /= weights.mean()
     if targets.classes is None:
-        errors = ((scores - targets.columns) ** 2).sum(axis=1)
-        return Judgement(weights * errors, np.zeros(scores.shape[1]))
-    directions = np.eye(len(prior))
-    if targets.codes is not None:
-        emphasis, direction = _emphasis(prior, factors, evens_out)
-        weights = weights * emphasis[targets.codes] / emphasis[targets.codes].mean()
-        directions = (direction - direction.mean())[None, :]
-    loss = _LogLoss(targets, weights, len(targets))
+        return Validation(weights * ((scores - targets.columns) ** 2).sum(axis=1), np.zeros(1))
+    loss, count = _LogLoss(scores, targets, weights, len(targets)), len(targets)
+    is_multi_label = targets.codes is None
+    direction = np.ones(1) if is_multi_label else loss.pick(class_weights.direction(learned))
+
+    stiffness = _STIFFNESS
+    if class_weights.balances and not is_multi_label:
+        stiffness += 0.5 / (class_weights.direction(learned).var() + 0.01) ** 2
 
     def objective(point: Values) -> tuple[float, Values]:
-        sharpness, moves = np.exp(point[0]), point[1:]
-        losses, slopes = loss(sharpness * scores + moves @ directions)
-        gradient = [
-            sharpness * np.einsum("ij,ij", slopes, scores),
-            *directions @ slopes.sum(axis=0),
+        scale, moves = _exp(point[0]), point[1:]
+        losses, slopes = loss(scale * loss.scores + moves * direction)
+        surprise = moves / scale - expected
+        of_moves = (slopes * direction).sum(axis=0 if is_multi_label else None)
+        of_scale = scale * np.einsum("ij,ij", slopes, loss.scores) + 0.02 * point[0]
+        gradient = np.r_[
+            of_scale - 2 * stiffness * np.sum(surprise * moves) / scale,
+            of_moves + 2 * stiffness * surprise / scale,
         ]
-        return losses.sum() + 0.01 * point @ point, np.array(gradient) + 0.02 * point
+        total = losses.sum() + stiffness * np.sum(surprise**2) + 0.01 * point[0] ** 2
+        return total / count, gradient / count
 
-    point = _minimum(objective, np.r_[1.0, np.zeros(len(directions))])
-    sharpness, shifts = np.exp(point[0]), point[1:] @ directions
-    # Scores that tell nothing would need any offset to outweigh them.
-    offsets = np.clip(shifts / sharpness, -2, 2)[-held.scores.shape[1] :]
-    logits = sharpness * scores + shifts
-    return Judgement(loss(logits)[0] + COST_OF_A_MISTAKE * loss.mistakes(logits), offsets)
+    point = _minimum(
+        objective, np.r_[1.0, np.full(scores.shape[1] if is_multi_label else 1, np.e * expected)]
+    )
+    logits = _exp(point[0]) * loss.scores + point[1:] * direction
+    losses = loss(logits)[0] + COST_OF_A_MISTAKE * loss.mistakes(logits)
+    return Validation(losses, point[1:] / _exp(point[0]))
 
 
 def calibrated(
-    held: HeldOut | None, strings: int, factors: Values | None, intercepts: Values | None
+    held: HeldOut | None, strings: int, class_weights: ClassWeights, intercepts: Values
 ) -> Calibration:
-    """`held` has some whole `strings` first, and then pieces of them.
+    """`held` has some whole `strings` first, and then crops of them.
 
     The `intercepts` balance the n-grams of a whole string, and so overrule those of a short one.
-    If they are given, they may fade with a string's length, and the labels' shares take over.
+    They may fade with a string's length, and the labels' shares take over.
     """
     flat = np.zeros(1)
     if held is None or not held.evidence[:, 0].any():
-        return Calibration(flat, np.log([_CAUTIOUS_SHARPNESS]), flat, 0.1)
+        return Calibration(flat, np.log([_CAUTIOUS_INVERSE_TEMPERATURE]), flat, 0.1)
     rows = np.flatnonzero(held.evidence[:, 0])
     evidence, targets = held.evidence[rows], held.targets[rows]
-    usual_share = float(np.quantile(evidence[:, 0] / evidence[:, 1], 0.005)) / 2
+    usual_share = coarse(np.quantile(evidence[:, 0] / evidence[:, 1], 0.005) / 2)
     if targets.classes is None:
-        return Calibration(flat, flat, flat, usual_share)
-    weights = targets.weights * (1 if factors is None else factors[targets.codes])
-    # The pieces of one string are not independent witnesses.
+        return Calibration(
+            flat, flat, flat, usual_share, usual_signs=usual_signs(None, evidence, strings)
+        )
+    weights = class_weights.of(targets)
+    weights /= weights.mean()
+    # Crops of one string are correlated, so they share its weight.
     weights *= np.where(rows < strings, 1, min(strings / max(len(rows) - strings, 1), 1))
-    loss = _LogLoss(targets, weights / targets.weights.mean(), strings)
-    scores, logs = _with_first_of_two(held.scores[rows], targets), np.log(evidence[:, 0])
-    knots = np.linspace(logs.min(), max(np.quantile(logs, 0.9), logs.min() + 1), _KNOTS)
-    basis = np.column_stack([np.interp(logs, knots, unit) for unit in np.eye(_KNOTS)])
+    scores, logs = _of_each_label(held.scores[rows], targets), np.log(evidence[:, 0])
+    loss = _LogLoss(scores, targets, weights, strings)
+    knots, basis = spline_basis(logs, _KNOTS)
 
-    usual_total, shift = 0.0, np.zeros(scores.shape[1])
-    if intercepts is not None and strings >= _FEWEST_TO_FADE:
-        usual_total = float(np.quantile(held.evidence[:strings, 1], _UNUSUALLY_SHORT))
-        short = shortness(evidence, usual_total)
-        directions = _with_first_of_two(np.array([intercepts, targets.columns.mean(0)]), targets)
-        shift = _best_shift(loss, scores, basis, short, directions)
-        scores = scores + np.outer(short, shift)
-    levels, powers = _best_sharpness(loss, scores, basis, log_leads(scores, targets.codes is None))
+    shift, usual_total = np.zeros(scores.shape[1]), 0.0
+    if class_weights.moves_intercepts and strings >= _FEWEST_TO_FADE:
+        usual_total = coarse(np.quantile(held.evidence[:strings, 1], _UNUSUALLY_SHORT))
+        directions = _of_each_label(np.array([intercepts, targets.columns.mean(axis=0)]), targets)
+        short = shortness(evidence, usual_total)[:, None]
+        shift = _best_steps(loss, basis, short * loss.pick(directions)) @ directions
+        scores = scores + short * shift
+        loss = _LogLoss(scores, targets, weights, strings)
+    levels, powers = _best_temperature(loss, basis, is_multi_label=targets.codes is None)
+    usual = usual_signs(None if targets.codes is None else scores, evidence, strings)
     shift = shift[-held.scores.shape[1] :]
-    return Calibration(knots, levels, powers, usual_share, usual_total, shift)
+    return Calibration(knots, levels, powers, usual_share, usual_total, shift, usual)
+
+
+def _best_steps(loss: _LogLoss, basis: Values, moves: Values) -> Values:
+    """How much of each of `moves` the scores should gain."""
+    penalty = block_diag(_smoothness(0.01), np.eye(len(moves)))
+
+    def objective(point: Values) -> tuple[float, Values]:
+        scales = _exp(np.einsum("ik,k", basis, point[:_KNOTS]))
+        moved = loss.scores + np.einsum("k,kij->ij", point[_KNOTS:], moves)
+        losses, slopes = loss(scales[:, None] * moved)
+        slopes *= scales[:, None]
+        of_levels = np.einsum("i,ik", np.einsum("ij,ij->i", slopes, moved), basis)
+        gradient, pull = np.r_[of_levels, np.einsum("ij,kij", slopes, moves)], penalty @ point
+        return (losses.sum() + point @ pull) / len(basis), (gradient + 2 * pull) / len(basis)
+
+    return _minimum(objective, np.r_[np.ones(_KNOTS), np.zeros(len(moves))])[_KNOTS:]
+
+
+def _best_temperature(loss: _LogLoss, basis: Values, is_multi_label: bool) -> tuple[Values, Values]:
+    """At each knot, the log of the inverse temperature, and its power of the best score's lead."""
+    basis = np.hstack([basis, basis * log_leads(loss.scores, is_multi_label)[:, None]])
+    penalty = block_diag(_smoothness(0.01), _smoothness(2.0))
+
+    def bounded(point: Values) -> Values:
+        return np.hstack([point[:_KNOTS], _STEEPEST * np.tanh(point[_KNOTS:])])
+
+    def objective(point: Values) -> tuple[float, Values]:
+        scales = _exp(np.einsum("ik,k", basis, values := bounded(point)))
+        losses, slopes = (loss if is_multi_label else loss.of_best)(scales[:, None] * loss.scores)
+        gradient = np.einsum("i,ik", scales * np.einsum("ij,ij->i", slopes, loss.scores), basis)
+        gradient[_KNOTS:] *= _STEEPEST - values[_KNOTS:] ** 2 / _STEEPEST
+        pull = penalty @ point
+        return (losses.sum() + point @ pull) / len(basis), (gradient + 2 * pull) / len(basis)
+
+    values = bounded(_minimum(objective, np.repeat([1.0, 0.0], _KNOTS)))
+    return values[:_KNOTS], values[_KNOTS:]
 
 
 def _smoothness(pull_to_zero: float) -> Values:
@@ -187,37 +279,3 @@ def _smoothness(pull_to_zero: float) -> Values:
     steps = np.diff(np.eye(_KNOTS), axis=0)
     penalty: Values = 0.5 * steps.T @ steps + pull_to_zero * np.eye(_KNOTS)
     return penalty
-
-
-def _best_shift(
-    loss: _LogLoss, scores: Values, basis: Values, short: Values, directions: Values
-) -> Values:
-    penalty = block_diag(_smoothness(0.01), np.eye(len(directions)))
-
-    def objective(point: Values) -> tuple[float, Values]:
-        sharpness = np.exp(basis @ point[:_KNOTS])
-        moved = scores + np.outer(short, point[_KNOTS:] @ directions)
-        losses, slopes = loss(sharpness[:, None] * moved)
-        of_levels = (sharpness * np.einsum("ij,ij->i", slopes, moved)) @ basis
-        gradient = np.r_[of_levels, directions @ ((sharpness * short) @ slopes)]
-        return losses.sum() + point @ penalty @ point, gradient + 2 * penalty @ point
-
-    return _minimum(objective, np.r_[np.ones(_KNOTS), 0, 0])[_KNOTS:] @ directions
-
-
-def _best_sharpness(
-    loss: _LogLoss, scores: Values, basis: Values, leads: Values
-) -> tuple[Values, Values]:
-    basis = np.hstack([basis, basis * leads[:, None]])
-    penalty = block_diag(_smoothness(0.01), _smoothness(2.0))
-
-    def objective(point: Values) -> tuple[float, Values]:
-        sharpness = np.exp(basis @ point)
-        losses, slopes = loss(sharpness[:, None] * scores)
-        gradient = (sharpness * np.einsum("ij,ij->i", slopes, scores)) @ basis
-        return losses.sum() + point @ penalty @ point, gradient + 2 * penalty @ point
-
-    # Above a power of -1, a larger lead still means a larger probability.
-    bounds = [_BOUNDS] * _KNOTS + [(-0.9, 0.9)] * _KNOTS
-    point = _minimum(objective, np.repeat([1.0, 0.0], _KNOTS), bounds)
-    return point[:_KNOTS], point[_KNOTS:]

@@ -13,10 +13,11 @@ import numpy as np
 from gramian import _core
 from gramian._learn.answers import Predictor
 from gramian._learn.model import Model
+from gramian._runtime.errors import InputError, InputTypeError
 from gramian._runtime.files import open_input, whole_file
 from gramian._runtime.naming import public
 
-FILE_FORMAT = 1
+FILE_FORMAT = 2
 _INDEX = "gramian.json"
 _ESTIMATORS = ("Classifier", "Regressor")
 
@@ -65,11 +66,11 @@ def load(path: str | os.PathLike[str], *, light: bool = False) -> Any:
             raise
         # Whatever a damaged file sets off, its reader wants to hear one thing.
         except Exception as error:
-            raise ValueError(
+            raise InputError(
                 f"{os.fspath(path)} is damaged, or is not a gramian model ({error}). Copy it "
                 f"again, or train the model anew."
             ) from None
-    raise ValueError(
+    raise InputError(
         f"{os.fspath(path)} was saved in format {index['format']} by a newer gramian, and gramian "
         f"{_core.__version__} reads formats up to {FILE_FORMAT}. Upgrade gramian."
     )
@@ -84,8 +85,9 @@ def _restored(archive: zipfile.ZipFile, index: dict[str, Any], light: bool) -> A
     if index["kind"] not in _ESTIMATORS:
         raise ValueError(f"it holds a {index['kind']}")
     state = _decoded(index["estimator"], archive)
-    estimator = getattr(import_module("gramian"), index["kind"])(**state["parameters"])
-    estimator._keep(model, state["measure_"], (state["loss_"], state["alpha_"], state["idf_"]))
+    estimator = getattr(import_module("gramian"), index["kind"])(**state.pop("parameters"))
+    chosen = {name: state[name] for name in ("measure_", "loss_", "alpha_", "idf_")}
+    vars(estimator).update(chosen, _model=model)
     return estimator
 
 
@@ -110,7 +112,7 @@ def size_of(entries: dict[str, bytes]) -> int:
 def write(path: str | os.PathLike[str], entries: dict[str, bytes]) -> int:
     """Returns the size of the archive."""
     if os.path.exists(path) and not os.path.isfile(path):
-        raise ValueError(f"{os.fspath(path)} is not a regular file. Name a file for the model.")
+        raise InputError(f"{os.fspath(path)} is not a regular file. Name a file for the model.")
     with whole_file(path) as file:
         with zipfile.ZipFile(file, "w") as archive:
             for name, content in entries.items():
@@ -158,7 +160,7 @@ def _encoded(value: Any, entries: dict[str, bytes]) -> Any:
         return {"type": np.dtype(value).name}
     if isinstance(value, import_module("gramian").Measure):
         return {"measure": [type(value).__name__, _encoded(value.__getstate__(), entries)]}
-    raise TypeError(
+    raise InputTypeError(
         f"{value!r:.60} cannot go into a model file, which holds no code. Use pickle for a model "
         f"that has a function or an object of your own."
     )

@@ -1,51 +1,74 @@
 """A fitted model as plain data: from a scorer's sums to scores, probabilities and answers."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian._learn.evidence import coverage
+from gramian._learn.familiarity import likeness
 from gramian._learn.scorers import Scorer, Shares, restored_scorer
+from gramian._runtime.errors import InputError, Setting, some
 from gramian._runtime.text import normalize_text
 
 Task: TypeAlias = Literal["one label", "label sets", "label matrix", "number", "numbers"]
 Values: TypeAlias = NDArray[np.float64]
 
 
+class Folding(NamedTuple):
+    """Which aspects of spelling are folded away."""
+
+    case: bool = False
+    form: bool = False
+    white_space: bool = False
+
+
 @dataclass(frozen=True)
 class Preparation:
     """What is done to every text, in training and afterwards."""
 
-    lowercase: bool
-    collapse_whitespace: bool
+    lowercase: bool = False
+    collapse_whitespace: bool = False
+    folding: tuple[bool, bool, bool] = (False, False, False)
+    marks_start: bool = False
+    """Whether a line break is put first, so that the first word has n-grams of its own."""
 
-    def strings(self, items: tuple[Any, ...]) -> _core.Strings:
+    def strings(self, items: tuple[Any, ...], job: _core.Job | None = None) -> _core.Strings:
         if self.lowercase or self.collapse_whitespace:
             items = tuple(
                 normalize_text(x, self.lowercase, self.collapse_whitespace) for x in items
             )
-        return _core.Strings(items, "X")
+        strings = _core.Strings(items, "X")
+        if any(self.folding) or self.marks_start:
+            return _core.folded_texts(strings, self.folding, self.marks_start, job)
+        return strings
+
+    def evidence(self, found: Values) -> Values:
+        """Without the mark, which every string has."""
+        return np.maximum(found - 1, 0) if self.marks_start else found
 
 
 @dataclass(frozen=True)
 class Calibration:
     """How much a score is worth, given how many of its string's n-grams are known.
 
-    `evidence` has a row for each string: the number of its known n-grams, and of all of them.
+    Files hold these fields by name.
     """
 
     knots: Values
     """Logs of numbers of known n-grams."""
     log_sharpness: Values
-    """At each knot, the log of the factor that turns scores into log-odds."""
+    """At each knot, the log of the inverse temperature, which turns scores into log-odds."""
     powers: Values
     """At each knot, that factor grows with this power of the best score's lead."""
     least_usual_share: float
     least_usual_total: float = 0.0
     shift_when_short: Values = field(default_factory=lambda: np.zeros(1))
     """What the intercepts gain as a string's length falls from a usual one to nothing."""
+    usual_signs: tuple[Values, Values, Values] | None = None
+    """For `likeness`."""
 
     def shifts(self, evidence: Values) -> Values:
         shifts: Values = (
@@ -53,22 +76,17 @@ class Calibration:
         )
         return shifts
 
-    def sharpness(self, evidence: Values, leads: Values) -> Values:
+    def inverse_temperature(self, evidence: Values, leads: Values) -> Values:
         known = np.log(np.maximum(evidence[:, 0], 1))
         # With less evidence than was ever seen, confidence falls as its square root.
         shortfall = np.minimum(known - self.knots[0], 0) / 2
         level, power = (np.interp(known, self.knots, x) for x in (self.log_sharpness, self.powers))
-        sharpness: Values = np.exp(level + power * leads + shortfall)
-        return sharpness
-
-    def familiarity(self, evidence: Values) -> Values:
-        usual = np.maximum(evidence[:, 1] * self.least_usual_share, 1)
-        familiarity: Values = np.minimum(evidence[:, 0] / usual, 1)
-        return familiarity
+        factors: Values = np.exp(level + power * leads + shortfall)
+        return factors
 
 
 def shortness(evidence: Values, usual_total: float) -> Values:
-    """A piece's cosine with any string falls about as the square root of its length."""
+    """A crop's cosine with any string falls about as the square root of its length."""
     missing: Values = 1 - np.sqrt(np.minimum(evidence[:, 1] / max(usual_total, 1), 1))
     return missing
 
@@ -107,6 +125,8 @@ class Model:
     measure: str
     learner: str
     typical_length: int
+    private: bool = False
+    """Whether it has neither strings nor the long n-grams of a single text."""
 
     @property
     def description(self) -> str:
@@ -115,6 +135,11 @@ class Model:
     @property
     def is_binary(self) -> bool:
         return self.task == "one label" and len(self.prior) == 2
+
+    def sums(self, strings: _core.Strings, job: _core.Job | None) -> tuple[Values, Values]:
+        """The scorer's sums and the evidence, for strings that are prepared."""
+        raw, found = self.scorer.scores(strings, job)
+        return raw, self.preparation.evidence(found)
 
     def scores(self, raw: Values, evidence: Values) -> Values:
         """A column for each label or target."""
@@ -127,12 +152,18 @@ class Model:
             scores[evidence[:, 0] == 0] = self.prior if self.classes is None else 2 * self.prior - 1
         return scores
 
+    def familiarity(self, scores: Values, evidence: Values) -> Values:
+        familiarity = coverage(evidence, self.calibration.least_usual_share)
+        if (usual := self.calibration.usual_signs) is not None:
+            familiarity *= likeness(usual, scores if self.task == "one label" else None, evidence)
+        return familiarity
+
     def probabilities(self, scores: Values, evidence: Values) -> Values | None:
         if self.classes is None:
             return None
         leads = log_leads(scores, self.task != "one label")
-        logits = scores * self.calibration.sharpness(evidence, leads)[:, None]
-        trust = self.calibration.familiarity(evidence)[:, None]
+        logits = scores * self.calibration.inverse_temperature(evidence, leads)[:, None]
+        trust = self.familiarity(scores, evidence)[:, None]
         if self.task == "one label":
             # Equal shares keep the labels in the order of their scores.
             probabilities = trust * softmax(logits) + (1 - trust) / len(self.prior)
@@ -146,11 +177,7 @@ class Model:
             return scores[:, 0] if self.task == "number" else scores
         if self.task == "one label":
             return self.classes[scores.argmax(axis=1)]
-        assert probabilities is not None
-        return self.label_sets(probabilities >= 0.5)
-
-    def label_sets(self, chosen: NDArray[np.bool_]) -> Any:
-        assert self.classes is not None
+        chosen = np.asarray(probabilities) >= 0.5
         if self.task == "label matrix":
             return chosen.astype(np.int64)
         return [set(self.classes[row].tolist()) for row in chosen]
@@ -165,7 +192,16 @@ class Model:
         return direction
 
     def explain(self, item: Any, direction: Values, job: _core.Job) -> Shares:
-        return self.scorer.explain(self.preparation.strings((item,)), self.weights(direction), job)
+        strings = self.preparation.strings((item,), job)
+        shares = self.scorer.explain(strings, self.weights(direction), job)
+        if not self.preparation.marks_start:
+            return shares
+        # The mark is ours, so an n-gram with it counts for the one without, which may be empty.
+        start, totals = strings.items[0], dict[Any, float]()
+        for ngram, share in shares:
+            plain = ngram[1:] if start.startswith(ngram) else ngram
+            totals[plain] = totals.get(plain, 0.0) + share
+        return list(totals.items())
 
     def weights(self, direction: Values) -> Values:
         """`direction` as weights of the scorer's sums."""
@@ -182,8 +218,9 @@ class Model:
     def _column(self, name: str, label: Any) -> int:
         known = list(range(len(self.prior))) if self.classes is None else self.classes.tolist()
         if label not in known:
-            shown = ", ".join(map(repr, known[:10])) + ", ..." * (len(known) > 10)
-            raise ValueError(f"{name}={label!r} is not one of the model's: {shown}.")
+            raise InputError(
+                Setting(name, label), f" is not one of the model's: {some(known, 10)}."
+            )
         return known.index(label)
 
     def state(self) -> dict[str, Any]:

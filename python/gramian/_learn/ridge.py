@@ -41,14 +41,26 @@ class KernelRidge:
         self.duals: Values = solved[:, :-1] - np.outer(self._of_ones, centred)
         self.intercepts: Values = centred - self._means @ self.duals
 
-    def left_out(self, groups: NDArray[np.integer[Any]] | None = None) -> Values:
-        """The scores of each fitted row, had it, or its whole group, been left out."""
-        residuals: Values = self.duals / self._inverse.diagonal()[:, None]
-        if groups is not None:
-            for group in np.flatnonzero(np.bincount(groups) > 1):
-                out = np.flatnonzero(groups == group)
-                residuals[out] = self._residuals(out)
-        scores: Values = self._targets - residuals
+    def left_out(
+        self, groups: NDArray[np.integer[Any]] | None = None, rows: Values | None = None
+    ) -> Values:
+        """The scores of each fitted row, had it, or its whole group, been left out.
+
+        `rows` has the kernel values to score them by, if not those that were fitted.
+        """
+        inverse, scores = self._inverse, self._targets.astype(np.float64)
+        reach = np.ones(len(inverse))
+        if rows is not None:
+            scores = rows @ self.duals + self.intercepts
+            reach = np.einsum("ij,ij->i", rows, inverse) - self._means @ inverse + self._shares
+        whole = scores.copy()
+        scores -= self.duals * (reach / inverse.diagonal())[:, None]
+        for group in () if groups is None else np.flatnonzero(np.bincount(groups) > 1):
+            out = np.flatnonzero(groups == group)
+            change = self._residuals(out)
+            if rows is not None:
+                change = ((rows[out] - self._means) @ inverse[out].T + self._shares[out]) @ change
+            scores[out] = whole[out] - change
         return scores
 
     def without(self, out: NDArray[np.integer[Any]]) -> tuple[Values, Values]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian._learn.evidence import symbol_evidence
+from gramian._runtime.errors import InputTypeError
 
 if TYPE_CHECKING:
     from gramian._base.measure import Measure
@@ -79,15 +80,16 @@ class KeptStrings:
         # A string without a known symbol needs no score, and some measures refuse an empty one.
         asked, step = np.flatnonzero(evidence[:, 0]), _CELLS_AT_ONCE // len(self.coefficients) + 1
         for rows in (asked[start : start + step] for start in range(0, len(asked), step)):
-            values = np.asarray(self.measure.transform([items[row] for row in rows]), np.float64)
+            some = tuple(items[row] for row in rows)
+            values = np.asarray(self.measure.transform(some), np.float64)
             scores[rows] = product(values, self.coefficients)
-            evidence[rows[~values.any(axis=1)], 0] = 0
+            evidence[rows] = symbol_evidence(some, self.symbols, values)
         return scores, evidence
 
     def explain(self, string: _core.Strings, weights: Values, job: _core.Job) -> Shares:
         explain = getattr(self.measure, "explain", None)
         if explain is None:
-            raise TypeError(
+            raise InputTypeError(
                 f"{self.measure!r} is not a sum over n-grams, so its scores cannot be explained "
                 f"by them. Use a kernel such as Spectrum or Intersection."
             )
@@ -105,21 +107,3 @@ def restored_scorer(state: dict[str, Any]) -> Scorer:
     if "tables" in state:
         return Tables(tuple(map(_core.WeightTable, state["tables"])), tuple(state["weights"]))
     return KeptStrings(state["measure"], state["coefficients"], frozenset(state["symbols"]))
-
-
-def _folded(item: Any) -> Any:
-    """Some units are blind to case."""
-    return item.upper() if isinstance(item, str | bytes) else item
-
-
-def symbols_of(items: Iterable[Any]) -> frozenset[Any]:
-    return frozenset().union(*map(_folded, items))
-
-
-def symbol_evidence(items: tuple[Any, ...], symbols: frozenset[Any]) -> Values:
-    """Where there are no n-grams to count: how many symbols are known, and of how many."""
-    evidence = np.empty((len(items), 2))
-    for row, item in zip(evidence, map(_folded, items), strict=True):
-        is_familiar = symbols.issuperset(item)
-        row[:] = len(item) if is_familiar else sum(map(symbols.__contains__, item)), len(item)
-    return evidence

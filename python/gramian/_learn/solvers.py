@@ -35,31 +35,6 @@ def on_matrix(matrix: Values, targets: Columns, ridges: Values, loss: str) -> tu
     return duals, intercepts
 
 
-def left_out(matrix: Values, targets: Columns, ridges: Values) -> Values:
-    """Each row's scores under the squared loss had it been left out, for one inverse in all."""
-    return KernelRidge(matrix, targets, ridges).left_out()
-
-
-def halfway(matrix: Values, targets: Columns, ridges: Values) -> Values:
-    """For each label, halfway between the left-out scores of its own rows and of the others.
-
-    Among few strings, one more of a label moves its scores by more than any evidence does.
-    """
-    scores, is_own = left_out(matrix, targets, ridges), targets > 0
-    own, others = (
-        (scores * chosen).sum(axis=0) / np.maximum(chosen.sum(axis=0), 1)
-        for chosen in (is_own, ~is_own)
-    )
-    # Leaving out a label's only string tells nothing, so it is given the usual gap.
-    has_several = np.minimum(is_own.sum(axis=0), (~is_own).sum(axis=0)) > 1
-    if not has_several.any():
-        return np.zeros(len(own))
-    middles: Values = (
-        others + np.where(has_several, own - others, (own - others)[has_several].mean()) / 2
-    )
-    return middles - middles.mean() if len(middles) > 1 else middles
-
-
 def on_features(
     features: Any, targets: Columns, ridges: Values, loss: str
 ) -> tuple[Values, Values]:

@@ -1,27 +1,35 @@
 """Choosing the options, the intercepts' offsets and the calibration on held-out strings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from gramian._learn.calibration import COST_OF_A_MISTAKE, HeldOut, Judgement, calibrated, judged
-from gramian._learn.folds import cut_pieces, inner_folds
+from gramian._learn.calibration import (
+    COST_OF_A_MISTAKE,
+    HeldOut,
+    Validation,
+    calibrated,
+    expected_step,
+    validation_loss,
+)
+from gramian._learn.folds import inner_folds
 from gramian._learn.model import Calibration, Values
-from gramian._learn.routes import NO_ROWS, Options, Pieces, Route, Solved, Trial
-from gramian._learn.targets import Rows, Targets
+from gramian._learn.routes import NO_ROWS, Crops, Options, Route, Solved, Trial
+from gramian._learn.targets import ClassWeights, Rows, Targets
 
-# Pieces, and the row that each comes from.
-Cut = tuple[Pieces, Rows]
+# Crops, and the row that each comes from.
+Cropped = tuple[Crops, Rows]
+Cropper = Callable[[Rows], Cropped]
 
 # `alpha` starts at this share of the strings' spread, and moves in steps of a factor.
 _FIRST_ALPHA = 0.5
-# With homologues on both sides of a fold any penalty is right, and the log loss favours a weak one.
-# Unseen families need this share, so the search leaves it only for a gain worth a mistake.
-_FIRST_ALPHA_FOR_HOMOLOGUES = 2.0
 # Fewer strings than this are seldom noisy enough for so much, and start lower in proportion.
 _MANY = 1000
 _STEP = 4.0
+# In log loss. Where every string is right, a weaker penalty always gains a little.
+_LEAST_GAIN = 5.0
 _MOST_STEPS = 4
 # With fewer held-out strings, two penalties or the two losses cannot be told apart.
 _FEWEST_FOR_PENALTIES = 20
@@ -29,33 +37,34 @@ _FEWEST_FOR_LOSSES = 300
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SearchSpace:
     """The options to choose from. The first of each is kept unless another is clearly better."""
 
     losses: list[str]
     alphas: list[float] | None
     idfs: list[bool]
-    factors: Values | None
-    """The weight of each label."""
-    evens_out: bool
+    class_weights: ClassWeights
     seed: int
-    of_homologues: bool = False
+    first_alpha: float | None = None
+    """In place of the first share, for strings whose relatives make any penalty look right.
+
+    The search then leaves it only for a gain that is worth a mistake.
+    """
 
     @property
     def has_choices(self) -> bool:
         return self.alphas is None or len(self.losses) * len(self.idfs) * len(self.alphas) > 1
 
-    def evens_out_in_trials(self, route: Route, targets: Targets) -> bool:
-        return self.evens_out and route.evens_out and targets.codes is not None
-
-    def weights(self, targets: Targets) -> Values:
-        return targets.weights * (1 if self.factors is None else self.factors[targets.codes])
+    @property
+    def idf_flags(self) -> tuple[bool, bool]:
+        return False in self.idfs, True in self.idfs
 
 
 @dataclass(frozen=True)
 class Tuned:
     options: Options
-    offsets: Values
+    steps: Values
+    """Of the intercepts, for `ClassWeights.offsets`."""
     calibration: Calibration
     held_out: int
     final: Solved | None
@@ -65,21 +74,16 @@ class Tuned:
 class _Result:
     options: Options
     scores: Values
-    """Of the held-out strings, and then of the pieces."""
+    """Of the held-out strings, and then of the crops."""
     intercepts: Values
-    judgement: Judgement
+    validation: Validation
 
     def or_better(self, rivals: list["_Result"], errors: float, least: float = 0) -> "_Result":
         """The best of the rivals that gain so many standard errors, and `least` in all."""
-        gains = [(self.judgement.losses - rival.judgement.losses, rival) for rival in rivals]
+        gains = [(self.validation.losses - rival.validation.losses, rival) for rival in rivals]
         gains = [(gain, rival) for gain, rival in gains if gain.sum() > least]
         clear = [(g.mean(), r) for g, r in gains if g.mean() > errors * g.std() / np.sqrt(len(g))]
         return max(clear, key=lambda found: found[0])[1] if clear else self
-
-
-def read_pieces(route: Route, items: tuple[Any, ...], rows: Rows, seed: int) -> Cut:
-    pieces, owners = cut_pieces(items, rows, seed)
-    return route.read(pieces), owners
 
 
 class Tuner:
@@ -88,62 +92,65 @@ class Tuner:
     def __init__(
         self,
         route: Route,
-        items: tuple[Any, ...],
         targets: Targets,
-        groups: Rows | None,
+        groups: Rows,
         rows: Rows,
-        wishes: Wishes,
-        cut: Cut | None = None,
+        search: SearchSpace,
+        crop: Cropper,
     ) -> None:
-        self._route, self._targets, self._wishes = route, targets, wishes
-        own, self._evens_out = targets[rows], wishes.evens_out_in_trials(route, targets)
-        self._prior, self._weights = own.prior, np.zeros(len(targets))
-        self._weights[rows] = wishes.weights(own)
-        own_groups = None if groups is None else groups[rows]
-        self._folds = [rows[f] for f in inner_folds(len(rows), own.codes, own_groups, wishes.seed)]
+        self._route, self._targets, self._search = route, targets, search
+        self._own, self._weights = targets[rows], np.zeros(len(targets))
+        self._weights[rows] = search.class_weights.of(self._own)
+        folds = inner_folds(self._own.codes, groups[rows], search.seed)
+        self._folds = [rows[fold] for fold in folds]
+        # For each fold, how the labels' sizes without it differ from those with it.
+        self._per_step: Values | None = None
+        if search.class_weights.balances and targets.codes is not None:
+            offsets = partial(search.class_weights.offsets, np.ones(1), self._own)
+            self._per_step = np.array([offsets(fold) - offsets() for fold in folds])
         self._held = np.concatenate([NO_ROWS, *self._folds])
-        self.pieces, self._owners = cut or read_pieces(route, items, self._held, wishes.seed)
+        self.crops, self._owners = crop(self._held)
 
     def tuned(self, with_final: bool) -> Tuned:
         """`with_final` also solves on all the rows with what was chosen."""
-        candidates = self._candidates(self._wishes.losses[0], self._wishes.idfs)
+        candidates = self._candidates(self._search.losses[0], self._search.idfs)
+        class_weights, still = self._search.class_weights, np.zeros(1)
         if not self._folds:
-            options, offsets = candidates[0], np.zeros(self._targets.columns.shape[1])
-            final = self._results([], options if with_final else None)[1]
-            return Tuned(options, offsets, calibrated(None, 0, None, None), 0, final)
-        if not self._wishes.has_choices:
+            final = self._results([], candidates[0] if with_final else None)[1]
+            return Tuned(candidates[0], still, calibrated(None, 0, class_weights, still), 0, final)
+        if not self._search.has_choices:
             (best,), final = self._results(candidates, candidates[0] if with_final else None)
         else:
             best = self._searched(candidates)
             final = self._results([], best.options)[1] if with_final else None
-        used = np.concatenate(list(map(self._pieces_of, self._folds)))
-        rows, offsets = np.concatenate([self._held, self._owners[used]]), best.judgement.offsets
-        evidence = np.vstack([self._route.evidence[self._held], self.pieces.evidence[used]])
+        used = np.concatenate(list(map(self._crops_of, self._folds)))
+        rows, steps = np.concatenate([self._held, self._owners[used]]), best.validation.steps
+        offsets = class_weights.offsets(steps, self._own)
+        evidence = np.vstack([self._route.evidence[self._held], self.crops.evidence[used]])
         held = HeldOut(best.scores + offsets, evidence, self._targets[rows])
-        intercepts = best.intercepts + offsets if self._wishes.evens_out else None
-        calibration = calibrated(held, len(self._held), self._wishes.factors, intercepts)
-        return Tuned(best.options, offsets, calibration, len(self._held), final)
+        calibration = calibrated(held, len(self._held), class_weights, best.intercepts + offsets)
+        return Tuned(best.options, steps, calibration, len(self._held), final)
 
     def _candidates(self, loss: str, idfs: list[bool]) -> list[Options]:
-        weights = self._weights[self._weights > 0]
-        first = _FIRST_ALPHA_FOR_HOMOLOGUES if self._wishes.of_homologues else _FIRST_ALPHA
-        share = first * min(len(weights) / _MANY, 1)
+        texts = len(np.unique(self._own.copies))
+        share = (self._search.first_alpha or _FIRST_ALPHA) * min(texts / _MANY, 1)
         return [
             Options(loss, alpha, idf)
             for idf in idfs
-            for scale in [weights.mean() * max(self._route.spread(idf), 0) or 1.0]
-            for alpha in self._wishes.alphas or [float(f"{share * scale:.2g}")]
+            for scale in [self._weights.sum() / texts * (max(self._route.spread(idf), 0) or 1.0)]
+            for alpha in self._search.alphas or [float(f"{share * scale:.2g}")]
         ]
 
     def _searched(self, candidates: list[Options]) -> _Result:
         """Settles idf first, and then tries the other loss and the nearby penalties."""
-        wishes, (first, *others) = self._wishes, self._results(candidates)[0]
+        search, (first, *others) = self._search, self._results(candidates)[0]
         best = first.or_better(others, errors=0.5)
-        is_free = not wishes.alphas and len(self._held) >= _FEWEST_FOR_PENALTIES
+        is_free = not search.alphas and len(self._held) >= _FEWEST_FOR_PENALTIES
         factors = [1 / _STEP, _STEP] if is_free else []
-        losses = wishes.losses[1:] if len(self._held) >= _FEWEST_FOR_LOSSES else []
+        losses = search.losses[1:] if len(self._held) >= _FEWEST_FOR_LOSSES else []
         rivals = [rival for loss in losses for rival in self._candidates(loss, [best.options.idf])]
-        least = COST_OF_A_MISTAKE if wishes.of_homologues and not wishes.alphas else 0
+        least = _LEAST_GAIN if is_free and self._targets.classes is not None else 0
+        least = COST_OF_A_MISTAKE if search.first_alpha and not search.alphas else least
         for _ in range(_MOST_STEPS):
             last = best.options
             rivals += [last._replace(alpha=last.alpha * factor) for factor in factors]
@@ -157,32 +164,29 @@ class Tuner:
         self, candidates: list[Options], final: Options | None = None
     ) -> tuple[list[_Result], Solved | None]:
         trials = [self._trial(options, fold) for options in candidates for fold in self._folds]
-        last = [Trial(final, self._weights, NO_ROWS, NO_ROWS, self._evens_out)] if final else []
-        solved = self._route.solve(self._targets.columns, last + trials, self.pieces)
-        each, wishes, results = iter(solved[len(last) :]), self._wishes, []
-        # What the trials have evened out needs no shift.
-        shifts = wishes.evens_out and not self._evens_out
+        last = [Trial(final, self._weights, NO_ROWS, NO_ROWS)] if final else []
+        solved = self._route.solve(self._targets.columns, last + trials, self.crops)
+        each, results = iter(solved[len(last) :]), []
+        targets, sizes = self._targets[self._held], list(map(len, self._folds))
         for options in candidates:
             own = [(next(each), len(fold)) for fold in self._folds]
             parts = [np.split(found.scores, [count]) for found, count in own]
             intercepts = np.mean([found.intercepts for found, _ in own], axis=0)
-            whole, pieces = (np.vstack(kind) for kind in zip(*parts, strict=True))
-            held = HeldOut(whole, self._route.evidence[self._held], self._targets[self._held])
-            judgement = judged(held, self._prior, wishes.factors, shifts)
-            results.append(_Result(options, np.vstack([whole, pieces]), intercepts, judgement))
+            whole, crops = (np.vstack(kind) for kind in zip(*parts, strict=True))
+            step, per_step = 0.0, self._per_step
+            if per_step is not None:
+                step = expected_step(whole, per_step.repeat(sizes, axis=0), targets)
+                whole += step * per_step.repeat(sizes, axis=0)
+                crops += step * per_step.repeat([len(own) for _, own in parts], axis=0)
+            held = HeldOut(whole, self._route.evidence[self._held], targets)
+            validation = validation_loss(held, self._own, self._search.class_weights, step)
+            results.append(_Result(options, np.vstack([whole, crops]), intercepts, validation))
         return results, solved[0] if final else None
 
     def _trial(self, options: Options, fold: Rows) -> Trial:
         weights = self._weights.copy()
         weights[fold] = 0
-        return Trial(
-            options,
-            weights,
-            fold,
-            self._pieces_of(fold),
-            self._evens_out,
-            is_rough=True,
-        )
+        return Trial(options, weights, fold, self._crops_of(fold), is_rough=True)
 
-    def _pieces_of(self, fold: Rows) -> Rows:
+    def _crops_of(self, fold: Rows) -> Rows:
         return np.flatnonzero(np.isin(self._owners, fold))

@@ -7,7 +7,9 @@ keyword and the command line as an option, and neither has to parse the other's 
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
@@ -88,8 +90,46 @@ class Notice(Message, UserWarning):
     """Says what gramian chose for you. Nothing is wrong, and a warnings filter can silence it."""
 
 
+# What `warn` does with its parts in this thread: it passes them on, changed or not, or drops them.
+_relay = ContextVar[Callable[[tuple[Part, ...]], tuple[Part, ...]]]("relay", default=tuple)
+
+
+@contextmanager
+def _relaying(relay: Callable[[tuple[Part, ...]], tuple[Part, ...]]) -> Iterator[None]:
+    outer = _relay.get()
+    token = _relay.set(lambda parts: outer(relay(parts)))
+    try:
+        yield
+    finally:
+        _relay.reset(token)
+
+
+def silenced() -> AbstractContextManager[None]:
+    """For strings of our own making, about which `warn` says nothing. No other thread notices."""
+    return _relaying(lambda _: ())
+
+
+@contextmanager
+def renamed(inner: str, outer: str) -> Iterator[None]:
+    """Messages call the rows of the argument `inner` those of `outer`, as the caller knows it."""
+
+    def relay(parts: tuple[Part, ...]) -> tuple[Part, ...]:
+        return tuple(
+            Item(outer, p.row) if isinstance(p, Item) and p.argument == inner else p for p in parts
+        )
+
+    try:
+        with _relaying(relay):
+            yield
+    except Message as error:
+        error.args = relay(error.args)
+        raise
+
+
 def warn(*parts: Part, kind: type[Warning] = InputWarning) -> None:
     """Warn at the first caller outside this package."""
+    if not (parts := _relay.get()(parts)):
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1

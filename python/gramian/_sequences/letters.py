@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian._runtime.errors import InputError, InputTypeError
+
 Codes = NDArray[np.uint8]
 
 BASES = "ACGT"
@@ -20,7 +22,7 @@ _MOST_LETTERS = 254
 def as_text(item: Any) -> str:
     if isinstance(item, str | bytes):
         return item if isinstance(item, str) else item.decode("latin-1")
-    raise TypeError(f"{item!r:.40} is not a str or bytes, so it is no sequence of letters.")
+    raise InputTypeError(f"{item!r:.40} is not a str or bytes, so it is no sequence of letters.")
 
 
 def reverse_complement(bases: str) -> str:
@@ -36,7 +38,9 @@ class Letters:
     def of(cls, unit: str, learned: Iterable[str]) -> "Letters":
         """`learned` only matters where the unit has no alphabet of its own."""
         if unit == "word":
-            raise TypeError("This model reads words, not letters. Ask its explain method instead.")
+            raise InputTypeError(
+                "This model reads words, not letters. Ask its explain method instead."
+            )
         return cls(unit, _FIXED.get(unit) or "".join(sorted(set().union(*learned))))
 
     @property
@@ -58,7 +62,7 @@ class Letters:
     def codes(self, text: str) -> Codes:
         """Any other symbol gets the code after the last letter's."""
         if len(self.letters) > _MOST_LETTERS:
-            raise ValueError(
+            raise InputError(
                 f"This model knows {len(self.letters):,} letters, and the limit is "
                 f"{_MOST_LETTERS}. For text, ask its explain method instead."
             )

@@ -1,6 +1,5 @@
 """Which letters of a sequence matter to a model, and what it makes of every k-mer."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import compress, product
@@ -9,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from gramian import _core
-from gramian._base.wrapper import nested
-from gramian._learn.answers import Answering
+from gramian._base.wrapper import Wrapper, nested
+from gramian._learn.answers import job_of, model_of
 from gramian._learn.model import Values
 from gramian._learn.scorers import Tables
 from gramian._measures.inexact import LocalAlignment
 from gramian._measures.inexact.substitution import scores_and_unit
 from gramian._runtime import checks
-from gramian._runtime.errors import warn
+from gramian._runtime.errors import InputError, InputTypeError, Setting, silenced, warn
 from gramian._runtime.job import counting
 from gramian._runtime.naming import public
 from gramian._sequences.letters import Letters, as_text, reverse_complement
@@ -58,7 +57,7 @@ def position_scores(model: Any, sequence: str | bytes, label: Any = None) -> Val
     """
     asked = _Asked(model)
     text, decision = asked.about(sequence, label)
-    with model._running() as job:
+    with job_of(model) as job:
         if isinstance(asked.scorer, Tables):
             shares = _table_shares(asked, asked.scorer, text, job)
         else:
@@ -98,11 +97,13 @@ def substitution_effects(
     stop = len(text) if stop is None else checks.integer("stop", stop, 0)
     places = range(checks.integer("start", start, 0), stop)
     if not places or stop > len(text):
-        raise ValueError(
-            f"start={start} and stop={stop} must enclose some of the sequence's {len(text):,} "
-            f"positions, which count from 0."
+        raise InputError(
+            Setting("start", start),
+            " and ",
+            Setting("stop", stop),
+            f" must enclose some of the sequence's {len(text):,} positions, which count from 0.",
         )
-    with model._running() as job:
+    with job_of(model) as job:
         if terms := asked.terms_if_any(job):
             effects = np.sum([term.effects(text, places, job) for term in terms], axis=0)
         else:
@@ -142,18 +143,21 @@ def kmer_weights(model: Any, k: int | None = None, label: Any = None) -> dict[st
     """
     asked = _Asked(model)
     if label is None and asked.scorer.outputs > 1:
-        raise ValueError("This model has a score for each label or target. Name one with label=.")
+        raise InputError(
+            "This model has a score for each label or target. Name one with ", Setting("label"), "."
+        )
     asked.choose(np.zeros(len(asked.model.prior)), label)
     letters, size = asked.letters, len(asked.letters.letters)
-    with model._running() as job:
+    with job_of(model) as job:
         terms = asked.terms_if_any(job)
         windows = [term for term in terms if isinstance(term, WindowTerm)]
         usual = max(k for k in range(1, 11) if k == 1 or size**k <= _USUAL_KMERS)
         k = max((t.n for t in windows), default=usual) if k is None else checks.integer("k", k, 1)
         if size ** min(k, 64) > _MOST_KMERS or k > 64:
-            raise ValueError(
-                f"k={k} gives {size}**{k} k-mers, and the limit is {_MOST_KMERS:,}. Lower k, or "
-                f"score the k-mers that you need with decision_function."
+            raise InputError(
+                Setting("k", k),
+                f" gives {size}**{k} k-mers, and the limit is {_MOST_KMERS:,}. Lower k, or "
+                f"score the k-mers that you need with decision_function.",
             )
         is_listed = np.ones(size**k, bool)
         if letters.has_two_strands:
@@ -165,8 +169,14 @@ def kmer_weights(model: Any, k: int | None = None, label: Any = None) -> dict[st
         else:
             weights = _scored_in_batches(asked, kmers, job)
     if not weights.any():
-        raise ValueError(f"k={k} is too short for {asked.model.measure}: all weights are 0.")
+        raise InputError(
+            Setting("k", k), f" is too short for {asked.model.measure}: all weights are 0."
+        )
     return dict(zip(kmers, weights.tolist(), strict=True))
+
+
+def letters_of(model: Any) -> Letters:
+    return _Asked(model).letters
 
 
 class _Asked:
@@ -176,12 +186,7 @@ class _Asked:
     """Of the scorer's sums."""
 
     def __init__(self, estimator: Any) -> None:
-        if not isinstance(estimator, Answering):
-            raise TypeError(
-                f"model={estimator!r:.60} must be a fitted Classifier or Regressor, or what "
-                f"gramian.load returns."
-            )
-        self._estimator, self.model = estimator, estimator._fitted_model()
+        self._estimator, self.model = estimator, model_of(estimator)
         self.scorer = self.model.scorer
         if isinstance(self.scorer, Tables):
             self._as_bytes = _refuses_text(self.scorer)
@@ -189,14 +194,15 @@ class _Asked:
             units = {unit for unit, _ in readings}
             learned = ["".join(map(chr, points)) for _, points in readings]
         else:
-            parts = [part for part in nested(self.scorer.measure) if not hasattr(part, "_parts")]
+            parts = [part for part in nested(self.scorer.measure) if not isinstance(part, Wrapper)]
             units = set(map(_unit_of, parts))
             learned = list(map(as_text, self.scorer.measure.strings_))
             self._as_bytes = isinstance(self.scorer.measure.strings_[0], bytes)
-        self._units = units
+        self._units, self.mark = units, "\n" * self.model.preparation.marks_start
+        learned = [letters.replace(self.mark, "") for letters in learned]
         readers = [Letters.of(unit, learned) for unit in sorted(units)]
         if len({reader.letters for reader in readers}) > 1:
-            raise TypeError(
+            raise InputTypeError(
                 f"{self.model.measure} has parts that read other letters. Give them one unit."
             )
         # Sorted by name, one strand comes before both.
@@ -205,23 +211,25 @@ class _Asked:
     def about(self, sequence: Any, label: Any) -> tuple[str, float]:
         """The sequence as the model reads it, and its decision."""
         if not isinstance(sequence, str | bytes):
-            raise TypeError(f"sequence={sequence!r:.60} must be one str or bytes.")
+            raise InputTypeError(
+                Setting("sequence"), f" is {sequence!r:.60}, but must be one str or bytes."
+            )
         self._as_bytes = isinstance(sequence, bytes)
-        text = as_text(self.model.preparation.strings((sequence,)).items[0])
+        text = as_text(self.model.preparation.strings((sequence,)).items[0])[len(self.mark) :]
         if not text:
-            raise ValueError("sequence is empty, so it has no positions.")
+            raise InputError("sequence is empty, so it has no positions.")
         is_shifted = "byte" in self._units and not (self._as_bytes or text.isascii())
         if len(text) != len(sequence) or is_shifted:
-            raise ValueError(
+            raise InputError(
                 "sequence has white space or letters that this model merges or splits, so its "
                 "positions would shift. Remove them."
             )
-        raw, evidence = self._estimator._raw([sequence])
-        if not evidence[0, 0]:
+        assessed = self._estimator.assess([sequence])
+        if not assessed.familiarity[0]:
             warn(
                 "sequence has nothing in common with the training sequences: its score is a guess."
             )
-        scores = self.model.scores(raw, evidence)[0]
+        scores = assessed.scores[0]
         return text, float(scores @ self.choose(scores, label))
 
     def choose(self, scores: Values, label: Any) -> Values:
@@ -231,6 +239,7 @@ class _Asked:
         return self._direction
 
     def strings(self, texts: Iterable[str]) -> _core.Strings:
+        texts = (self.mark + text for text in texts)
         items = (text.encode("latin-1") for text in texts) if self._as_bytes else texts
         return _core.Strings(tuple(items), "sequence")
 
@@ -242,8 +251,8 @@ class _Asked:
 
     def _raw(self, texts: list[str], job: _core.Job) -> tuple[Values, Values]:
         # These texts are ours, and so is any complaint that they are short.
-        with warnings.catch_warnings(action="ignore"):
-            return self.scorer.scores(self.strings(texts), job)
+        with silenced():
+            return self.model.sums(self.strings(texts), job)
 
     def terms(self, job: _core.Job) -> list[Term]:
         assert not isinstance(self.scorer, Tables)
@@ -280,7 +289,8 @@ def _scored_in_batches(asked: _Asked, texts: list[str], job: _core.Job) -> Value
 
 
 def _table_shares(asked: _Asked, tables: Tables, text: str, job: _core.Job) -> Values:
-    shares, string = np.zeros(len(text)), asked.strings([text])
+    string, text = asked.strings([text]), asked.mark + text
+    shares = np.zeros(len(text))
     for table, weight in zip(tables.tables, tables.weights, strict=True):
         parts = table.explain(string, (weight * asked.weights).tolist(), job)
         for (unit, _), part in zip(table.readings, parts, strict=True):
@@ -289,7 +299,7 @@ def _table_shares(asked: _Asked, tables: Tables, text: str, job: _core.Job) -> V
                 by_shape[len(ngram), gap][as_text(ngram)] = share
             for (length, gap), of_ngrams in by_shape.items():
                 shares += _spread(of_ngrams, length, gap, text, Letters.of(unit, ()))
-    return shares
+    return shares[len(asked.mark) :]
 
 
 def _spread(shares: dict[str, float], length: int, gap: int, text: str, letters: Letters) -> Values:

@@ -1,8 +1,8 @@
-"""The measure for strings that come without one. `benches/biology.py` shows how it was chosen."""
+"""The measures for DNA and proteins. docs/methods.md tells how they were chosen."""
 
 from collections import Counter
 from statistics import median
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from gramian._base.measure import Measure
 from gramian._base.wrapper import nested
@@ -15,72 +15,56 @@ from gramian._wrappers import Definite
 Kind = Literal["DNA", "RNA", "protein"]
 
 
-class _Limits(NamedTuple):
-    """Of the matrix, where it takes a few minutes of one core. No machine changes the choice."""
-
-    strings: int
-    letters: int
-
-
-_LIMITS = {"DNA": _Limits(12_000, 2_500_000), "protein": _Limits(5_000, 800_000)}
-# Of the median. Shorter sequences have few windows, and longer ones share every gapped k-mer.
+# Of the proteins' matrix, where it takes a few minutes of one core. No machine changes the choice.
+_MOST_PROTEINS, _MOST_RESIDUES = 5_000, 800_000
+# Of the median. Shorter proteins have few windows, and longer ones share every gapped k-mer.
 _SHORTEST, _LONGEST = 20, 2_000
 _SAMPLED_STRINGS, _SAMPLED_LETTERS = 500, 1_000
+# With homologues on both sides of a fold any penalty is right, and the log loss favours a weak one.
+_ALPHA_FOR_UNSEEN_FAMILIES = 2.0
 
 
-def measure_for(items: tuple[Any, ...], with_features: bool = False) -> Measure:
-    """`with_features` rules out the kernels that have no explicit feature map."""
-    if not isinstance(items[0], str | bytes):
-        return Bhattacharyya(n=(1, 2), normalize=True)
-    kind = kind_of(items)
-    if kind is None:
-        return Bhattacharyya(n=(1, 6), normalize=True)
-    obstacle = "idf needs a feature map" if with_features else _obstacle(kind, items)
-    if kind == "protein":
-        measure, words = _for_proteins(obstacle is None)
-    else:
-        measure, words = _for_nucleotides(kind, obstacle is None)
+def preset_for(items: tuple[Any, ...], needs_table: bool) -> Measure | None:
+    """None for what is no sequence. `needs_table` rules out kernels without a feature map."""
+    if (kind := kind_of(items)) is None:
+        return None
+    measure, words = _for_proteins(items, needs_table) if kind == "protein" else _for_bases(kind)
     warn(
-        f"These are {kind} sequences{f', and {obstacle}' if obstacle else ''}, so they are "
-        f"compared by {words}. To compare them otherwise, name a measure.",
+        f"These are {kind} sequences, so they are compared by {words}. To compare them otherwise, "
+        f"name a measure.",
         kind=Notice,
     )
     return measure
 
 
-def finds_homologues(measure: Measure) -> bool:
-    return any(
-        isinstance(part, LocalAlignment) and part.unit == "protein" for part in nested(measure)
-    )
+def first_alpha(measure: Measure) -> float | None:
+    """The share of the strings' spread that the penalty should start from, if not the usual one."""
+    aligns = any(isinstance(m, LocalAlignment) and m.unit == "protein" for m in nested(measure))
+    return _ALPHA_FOR_UNSEEN_FAMILIES if aligns else None
 
 
-def _for_nucleotides(kind: Kind, with_matrix: bool) -> tuple[Measure, str]:
+def _for_bases(kind: Kind) -> tuple[Measure, str]:
     options: Any = {"unit": "dna-canonical" if kind == "DNA" else "dna", "normalize": True}
-    strands = "on both strands" if kind == "DNA" else "on one strand"
-    if with_matrix:
-        return GappedKmer(n=11, gaps=5, **options), f"gapped 11-mers {strands}"
-    measure = GappyPair(n=3, max_gap=6, **options) + Bhattacharyya(n=(1, 8), **options)
-    return measure, f"k-mers and pairs of 3-mers {strands}"
+    pairs = GappyPair(n=3, max_gap=6, **options) + GappyPair(n=4, max_gap=4, **options)
+    strands = "both strands" if kind == "DNA" else "one strand"
+    return pairs + Bhattacharyya(n=(1, 8), **options), f"plain and gapped k-mers on {strands}"
 
 
-def _for_proteins(with_matrix: bool) -> tuple[Measure, str]:
+def _for_proteins(items: tuple[Any, ...], needs_table: bool) -> tuple[Measure, str]:
     options: Any = {"unit": "protein", "normalize": True}
-    if with_matrix:
-        both = LocalAlignment(**options) + GappedKmer(n=8, gaps=4, **options)
-        return Definite(both, "shift"), "local alignments and gapped 8-mers"
-    measure = GappyPair(n=1, max_gap=10, **options) + Bhattacharyya(n=(1, 4), **options)
-    return measure, "k-mers and pairs of residues"
-
-
-def _obstacle(kind: Kind, items: tuple[Any, ...]) -> str | None:
-    lengths, limits = list(map(len, items)), _LIMITS.get(kind, _LIMITS["DNA"])
-    if median(lengths) < _SHORTEST:
-        return "short ones"
-    if median(lengths) > _LONGEST:
-        return "long ones"
-    if len(items) > limits.strings or sum(lengths) > limits.letters:
-        return "too many for a matrix"
-    return None
+    lengths = list(map(len, items))
+    obstacles = {
+        "a table is needed": needs_table,
+        "they are short": median(lengths) < _SHORTEST,
+        "they are long": median(lengths) > _LONGEST,
+        "they are too many for a matrix": len(items) > _MOST_PROTEINS
+        or sum(lengths) > _MOST_RESIDUES,
+    }
+    for obstacle in filter(obstacles.__getitem__, obstacles):
+        measure = GappyPair(n=1, max_gap=10, **options) + Bhattacharyya(n=(1, 4), **options)
+        return measure, f"k-mers and pairs of residues, as {obstacle}"
+    both = LocalAlignment(**options) + GappedKmer(n=8, gaps=4, **options)
+    return Definite(both, "shift"), "local alignments and gapped 8-mers"
 
 
 def kind_of(items: tuple[Any, ...]) -> Kind | None:

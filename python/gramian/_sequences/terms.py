@@ -1,6 +1,5 @@
 """A model that keeps strings, as a sum of plain kernels that can be taken apart by position."""
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -9,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from gramian import _core
-from gramian._base.algebra import Product, Sum
+from gramian._base.interface import fitted_notes, learns, summands
 from gramian._base.measure import Measure
 from gramian._base.wrapper import checked_copy
 from gramian._learn.model import Values
 from gramian._measures.inexact import GappedKmer, LocalAlignment, Mismatch
 from gramian._measures.inexact.substitution import scores_and_unit
+from gramian._runtime.errors import InputTypeError, silenced
 from gramian._sequences.letters import Codes, Letters, as_text, reverse_complement
 from gramian._wrappers import Aligned, Definite
 
@@ -53,7 +53,7 @@ class Term(ABC):
         if not self._normalizes:
             return np.ones(len(texts))
         # That some are too short has been said when they were first read.
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             own = np.asarray(self.kernel.diag(texts), np.float64)
         return np.divide(1, np.sqrt(own), out=np.zeros(len(own)), where=own > 0)
 
@@ -76,8 +76,8 @@ class WindowTerm(Term):
         plain = checked_copy(self.kernel).set_params(unit="char", dtype=np.float64)
         if isinstance(kernel, Mismatch) and kernel.alphabet_size is None:
             plain.set_params(alphabet_size=max(len(self.letters.letters), 2))
-        if self.kernel._learns:
-            with warnings.catch_warnings(action="ignore"):
+        if learns(self.kernel):
+            with silenced():
                 self.kernel.fit(self._strings)
         windows = ["b" * distance + "a" * (self.n - distance) for distance in range(self.n + 1)]
         self._weights = np.asarray(plain(windows[:1], windows), np.float64)[0]
@@ -159,7 +159,7 @@ class AlignmentTerm(Term):
         return found[:, -1], found[:, :-2]
 
 
-class NotByPosition(TypeError):
+class NotByPosition(InputTypeError):
     def __init__(self, kernel: Measure) -> None:
         super().__init__(
             f"{kernel!r} cannot be divided among positions. That needs GappedKmer, Mismatch, "
@@ -171,7 +171,7 @@ class NotByPosition(TypeError):
 def terms_of(measure: Measure, coefficients: Values, job: _core.Job) -> list[Term]:
     """The terms of a fitted measure, which add up to it but for a constant."""
     if isinstance(measure, Definite) and measure.repair == "clip":
-        learned = measure._fitted_formula(job).fitted.notes[""]
+        learned = fitted_notes(measure, job)
         features = learned["features"]
         coefficients = features @ (coefficients @ features / learned["eigenvalues"])
     inner = measure.measure if isinstance(measure, Definite) else measure
@@ -179,19 +179,15 @@ def terms_of(measure: Measure, coefficients: Values, job: _core.Job) -> list[Ter
 
 
 def _terms(measure: Measure, strings: Sequence[Any], coefficients: Values) -> Iterator[Term]:
-    if isinstance(measure, Aligned) and hasattr(measure, "weights_"):
-        yield from _terms(measure.measure_, strings, coefficients)
-    elif isinstance(measure, Sum):
-        for part in measure._parts:
-            yield from _terms(part, strings, coefficients)
-    elif isinstance(measure, Product) and measure._number is not None:
-        yield from _terms(measure._parts[0], strings, coefficients * measure._number)
-    elif isinstance(measure, GappedKmer | Mismatch):
-        yield WindowTerm(measure, strings, coefficients)
-    elif isinstance(measure, LocalAlignment):
-        yield AlignmentTerm(measure, strings, coefficients)
-    else:
-        raise NotByPosition(measure)
+    for weight, part in summands(measure):
+        if isinstance(part, Aligned) and hasattr(part, "weights_"):
+            yield from _terms(part.measure_, strings, weight * coefficients)
+        elif isinstance(part, GappedKmer | Mismatch):
+            yield WindowTerm(part, strings, weight * coefficients)
+        elif isinstance(part, LocalAlignment):
+            yield AlignmentTerm(part, strings, weight * coefficients)
+        else:
+            raise NotByPosition(part)
 
 
 def mutants(text: str, places: range, letters: Letters) -> Iterator[list[str]]:

@@ -1,7 +1,9 @@
 """Training on partitions, and predicting over collections."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
+from copy import deepcopy
+from itertools import compress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -9,20 +11,17 @@ from dask.array.core import Array
 from dask.bag.core import Bag, from_sequence
 from dask.base import compute, is_dask_collection
 from dask.delayed import delayed
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
-from gramian._estimators.linear import Learner, seed_of
-from gramian._learn.model import Model
-from gramian._learn.pruning import recalibrated
-from gramian._learn.routes import Options
-from gramian._learn.scorers import Tables
-from gramian._learn.training import trained
+from gramian._estimators import partitions as parts
+from gramian._estimators.linear import Learner
+from gramian._estimators.partitions import Examples
 from gramian._runtime import checks
+from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.inputs import as_items
-from gramian._sequences.presets import measure_for
+from gramian._runtime.labels import as_numbers, encode_labels
 
 Estimator = TypeVar("Estimator", bound=Learner)
-Examples = list[tuple[Any, Any]]
 
 _METHODS = ("predict", "predict_proba", "decision_function")
 _PARTITION = 10_000
@@ -34,7 +33,7 @@ _HELD_OUT_SHARE = 0.1
 def predict(model: Any, X: Any, method: str = "predict") -> Any:
     """Return a fitted model's answers for a Dask collection of strings, lazily.
 
-    The model is sent to each worker once.
+    The model is sent to each worker once, as it is now: a later `fit` changes no answer.
 
     Parameters
     ----------
@@ -57,7 +56,7 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
     from dask.array.core import concatenate, from_delayed
 
     empty = _answers(model, checks.choice("method", method, _METHODS), [])
-    shared = delayed(model, traverse=False)
+    shared = delayed(_snapshot(model), traverse=False)
     shape = (np.nan, *empty.shape[1:])
     chunks = [
         from_delayed(delayed(_answers)(shared, method, part), shape, empty.dtype)  # type: ignore[no-untyped-call]
@@ -65,6 +64,15 @@ def predict(model: Any, X: Any, method: str = "predict") -> Any:
     ]
     answers: Array = concatenate(chunks, allow_unknown_chunksizes=True)  # type: ignore[no-untyped-call]
     return answers
+
+
+def _snapshot(model: Any) -> Any:
+    """A fit replaces an estimator's attributes, and never alters them."""
+    if not isinstance(model, Learner):
+        return deepcopy(model)
+    snapshot: Any = object.__new__(type(model))
+    vars(snapshot).update(vars(model))
+    return snapshot
 
 
 def _answers(model: Any, method: str, strings: Any) -> Any:
@@ -93,33 +101,36 @@ def fit(estimator: Estimator, X: Any, y: Any, *, partitions: int | None = None) 
     A fitted copy of `estimator`.
     """
     if not isinstance(estimator, Learner):
-        raise TypeError(f"estimator={estimator!r:.60} must be a Classifier or a Regressor.")
+        raise InputTypeError(
+            Setting("estimator"), f" is {estimator!r:.60}, but must be a Classifier or a Regressor."
+        )
     strings, answers = _partitions(X, "X"), _partitions(y, "y")
     if len(strings) != len(answers):
-        raise ValueError(
+        raise InputError(
             f"X has {len(strings)} partitions and y has {len(answers)}. Take both from one frame."
         )
     count = len(strings) if partitions is None else checks.integer("partitions", partitions, 1)
-    seed, held = seed_of(estimator.random_state), _HELD_OUT // len(strings) + 1
-    dealt = [
-        delayed(_dealt, nout=count + 1)(*part, count, held, [seed, number])
+    seed, held = checks.seed(estimator.random_state), _HELD_OUT // len(strings) + 1
+    examples = [
+        delayed(_examples)(*part, number, is_classifier(estimator))
         for number, part in enumerate(zip(strings, answers, strict=True))
+    ]
+    tallies = delayed(_checked)(list(map(delayed(_tally), examples)), count)
+    dealt = [
+        delayed(_dealt, nout=count + 1)(own, tallies, number, count, held, seed)
+        for number, own in enumerate(examples)
     ]
     unseen, *shares = (delayed(_joined)([d[i] for d in dealt]) for i in range(count + 1))
     template = delayed(clone(estimator), traverse=False)
-    first = delayed(_first_fit)(template, shares[0])
-    chosen = delayed(_choices)(first)
-    others = [delayed(_later_fit)(template, share, chosen) for share in shares[1:]]
-    fitted, unseen, others, sizes = compute(first, unseen, others, list(map(delayed(len), shares)))  # type: ignore[no-untyped-call]
-    model = _mean([fitted._model, *map(Model.restored, others)], np.array(sizes) / sum(sizes))
-    if len(unseen) > 1:
-        course = fitted._course(*zip(*unseen, strict=True), None, None, fitted.measure_)
-        if np.array_equal(np.asarray(course.targets.classes), np.asarray(model.classes)):
-            with fitted._running() as job:
-                model = replace(model, calibration=recalibrated(model, course, job))
-    fitted._model, fitted._course_again = model, None
-    result: Estimator = fitted
-    return result
+    first = delayed(parts.first_fit)(template, shares[0])
+    chosen = delayed(parts.choices)(first)
+    others = [delayed(parts.later_fit)(template, share, chosen) for share in shares[1:]]
+    seen = [delayed(parts.seen)(template, unseen, share, chosen) for share in shares]
+    sizes = list(map(delayed(len), shares))
+    first, others, sizes, unseen, seen = compute(first, others, sizes, unseen, seen)  # type: ignore[no-untyped-call]
+    return cast(
+        Estimator, parts.mean(first, others, sizes, list(compress(unseen, ~np.any(seen, axis=0))))
+    )
 
 
 def _partitions(collection: Any, name: str) -> list[Any]:
@@ -131,67 +142,61 @@ def _partitions(collection: Any, name: str) -> list[Any]:
     return list(parts.ravel() if isinstance(parts, np.ndarray) else parts)
 
 
-def _dealt(X: Any, y: Any, count: int, held: int, seed: list[int]) -> list[Examples]:
-    """Some examples to calibrate on, and then a share for each model."""
+def _examples(X: Any, y: Any, number: int, are_labels: bool) -> dict[Any, Examples]:
+    """By label. Numbers are all under None."""
     strings, answers = as_items(X, "X"), as_items(y, "y")
     if len(strings) != len(answers):
-        raise ValueError(
-            f"Partition {seed[1]} has {len(strings)} strings and {len(answers)} answers. Take X "
+        raise InputError(
+            f"Partition {number} has {len(strings)} strings and {len(answers)} answers. Take X "
             f"and y from one frame."
         )
-    shuffled = [
-        (strings[i], answers[i]) for i in np.random.default_rng(seed).permutation(len(strings))
-    ]
-    held = min(held, int(_HELD_OUT_SHARE * len(strings)))
-    rest = sorted(shuffled[held:], key=lambda example: str(example[1]))
-    return [shuffled[:held], *(rest[(i + seed[1]) % count :: count] for i in range(count))]
+    if any(isinstance(answer, set | frozenset | list | tuple) for answer in answers):
+        raise InputError("y must have one label or one number for each string.")
+    (encode_labels if are_labels else as_numbers)(answers, len(strings))
+    examples: dict[Any, Examples] = {}
+    for string, answer in zip(strings, answers, strict=True):
+        examples.setdefault(answer if are_labels else None, []).append((string, answer))
+    return examples
+
+
+def _tally(examples: dict[Any, Examples]) -> Counter[Any]:
+    return Counter({label: len(own) for label, own in examples.items()})
+
+
+def _checked(tallies: list[Counter[Any]], count: int) -> list[Counter[Any]]:
+    for label, total in sum(tallies, Counter()).items():
+        if total < count:
+            raise InputError(
+                "y" if label is None else f"The label {label!r}",
+                f" has too few strings for {count} partitions. Lower ",
+                Setting("partitions"),
+                ".",
+            )
+    return tallies
+
+
+def _dealt(
+    examples: dict[Any, Examples],
+    tallies: list[Counter[Any]],
+    number: int,
+    count: int,
+    held: int,
+    seed: int,
+) -> list[Examples]:
+    """Some examples to calibrate on, and then a share for each model.
+
+    Each label goes on round the shares from where the partition before left off, so that one with
+    a string for each share reaches them all.
+    """
+    random, dealt = np.random.default_rng([seed, number]), [Examples() for _ in range(count + 1)]
+    share = min(held / max(tallies[number].total(), 1), _HELD_OUT_SHARE)
+    for label, own in examples.items():
+        turn = sum(tally[label] for tally in tallies[:number])
+        for place, row in enumerate(random.permutation(len(own)), turn):
+            is_held = place >= count and random.random() < share
+            dealt[0 if is_held else 1 + place % count].append(own[row])
+    return dealt
 
 
 def _joined(shares: Iterable[Examples]) -> Examples:
     return [example for share in shares for example in share]
-
-
-def _first_fit(template: Learner, share: Examples) -> Learner:
-    strings, fitted = tuple(s for s, _ in share), cast(Learner, clone(template))
-    # Left to itself, it would choose a kernel with a matrix for DNA and proteins.
-    measure = template.measure or (measure_for(strings, with_features=True) if strings else None)
-    fitted.set_params(measure=measure).fit(strings, [answer for _, answer in share])
-    fitted.set_params(measure=template.measure)
-    if not isinstance(fitted._model.scorer, Tables):
-        raise ValueError(
-            f"{fitted.measure_!r} needs its matrix, so it cannot be trained in partitions. Use a "
-            f"kernel such as Spectrum, or n_components on one machine."
-        )
-    return fitted
-
-
-def _choices(fitted: Learner) -> tuple[Any, Options]:
-    return fitted.measure_, Options(fitted.loss_, fitted.alpha_, fitted.idf_)
-
-
-def _later_fit(template: Learner, share: Examples, chosen: tuple[Any, Options]) -> dict[str, Any]:
-    course = template._course([s for s, _ in share], [y for _, y in share], None, None, chosen[0])
-    with template._running() as job:
-        return trained(course.with_options(chosen[1]), job)[0].state()
-
-
-def _mean(models: list[Model], shares: Any) -> Model:
-    first = models[0]
-    if first.task not in ("one label", "number"):
-        raise ValueError("y must have one label or one number for each string.")
-    for model in (model for model in models if not np.array_equal(model.classes, first.classes)):  # type: ignore[arg-type]
-        lacking = np.setxor1d(np.asarray(model.classes), np.asarray(first.classes)).tolist()
-        raise ValueError(
-            f"The label {lacking[0]!r} has too few strings for {len(models)} partitions. Lower "
-            f"partitions, or leave it out."
-        )
-    scorers: list[Any] = [model.scorer for model in models]
-    # Each model of a regression has scaled its own targets.
-    weights = shares * [model.scales[0] / first.scales[0] for model in models]
-    return replace(
-        first,
-        scorer=Tables(tuple(scorer.tables[0] for scorer in scorers), tuple(weights.tolist())),
-        intercepts=shares @ np.array([model.intercepts for model in models]),
-        prior=shares @ np.array([model.prior for model in models]),
-        learner=f"{first.learner}, the mean of {len(models)} models",
-    )

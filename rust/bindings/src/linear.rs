@@ -1,11 +1,12 @@
 //! Feature spaces, the solver, and the models that come of them.
 
 use gramian_core::linear::{self as core, Coordinate, Evidence};
+use gramian_core::normalize::Folding;
 use gramian_core::symbols::{Alphabet, Unit};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList};
+use pyo3::types::{PyBytes, PyList, PyString, PyTuple};
 
 use crate::job::{Job, exception, guarded};
 use crate::ngram::spelled;
@@ -87,11 +88,18 @@ impl Design {
         py: Python<'_>,
         families: Vec<PyRef<'_, Family>>,
         strings: &Strings,
+        privacy: Option<(PyReadonlyArray1<'_, u32>, PyReadonlyArray1<'_, bool>)>,
         idf: [bool; 2],
         job: &Job,
     ) -> PyResult<Self> {
         let families = families.iter().map(|family| family.0.clone()).collect();
-        job.run(py, |job| core::Design::new(families, &strings.inner, idf, job)).map(Self)
+        let privacy = match &privacy {
+            Some((texts, is_scarce)) => {
+                Some(core::Privacy { texts: texts.as_slice()?, is_scarce: is_scarce.as_slice()? })
+            }
+            None => None,
+        };
+        job.run(py, |job| core::Design::new(families, &strings.inner, privacy, idf, job)).map(Self)
     }
 
     #[getter]
@@ -116,10 +124,11 @@ impl Design {
         &self,
         py: Python<'py>,
         others: Option<&Pieces>,
+        as_new: bool,
         idf: bool,
         job: &Job,
     ) -> PyResult<Vector<'py, f64>> {
-        Ok(job.run(py, |job| self.0.gram(others.map(|o| &o.0), idf, job))?.into_pyarray(py))
+        Ok(job.run(py, |job| self.0.gram(others.map(|o| &o.0), as_new, idf, job))?.into_pyarray(py))
     }
 
     /// For each problem: the duals, the intercepts, the scores, and whether it converged.
@@ -183,13 +192,6 @@ impl WeightTable {
         self.0.outputs()
     }
 
-    #[getter]
-    fn size(&self) -> usize {
-        let mut size = 0;
-        self.0.write(|piece| size += piece.len());
-        size
-    }
-
     /// For each part: its unit and, if that is characters or bytes, those that it has learned.
     #[getter]
     fn readings(&self) -> Vec<(&'static str, Vec<u32>)> {
@@ -209,10 +211,9 @@ impl WeightTable {
     }
 
     fn to_bytes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        PyBytes::new_with(py, self.size(), |mut left| {
-            self.0.write(|piece| {
-                left.split_off_mut(..piece.len()).expect("measured").copy_from_slice(piece);
-            });
+        let bytes = py.detach(|| guarded(|| self.0.to_bytes()))?;
+        PyBytes::new_with(py, bytes.len(), |target| {
+            target.copy_from_slice(&bytes);
             Ok(())
         })
     }
@@ -248,7 +249,54 @@ impl WeightTable {
     }
 }
 
+/// Level after level.
+#[pyfunction]
+fn near_copies<'py>(
+    py: Python<'py>,
+    strings: &Strings,
+    unit: &str,
+    levels: Vec<f32>,
+    job: &Job,
+) -> PyResult<Vector<'py, u32>> {
+    let unit = unit.parse().map_err(exception)?;
+    Ok(job.run(py, |job| core::near_copies(&strings.inner, unit, &levels, job))?.into_pyarray(py))
+}
+
+/// Without a job, it neither starts threads nor looks for Ctrl-C.
+#[pyfunction]
+fn folded_texts(
+    py: Python<'_>,
+    strings: &Strings,
+    aspects: (bool, bool, bool),
+    marks_start: bool,
+    job: Option<&Job>,
+) -> PyResult<Strings> {
+    let folding = Folding { case: aspects.0, form: aspects.1, white_space: aspects.2, marks_start };
+    let inner = match job {
+        Some(job) => job.run(py, |job| folding.apply(&strings.inner, job))?,
+        None => guarded(|| folding.apply(&strings.inner, &gramian_core::Job::default()))?,
+    };
+    let item = |(at, given): (usize, Bound<'_, PyAny>)| {
+        if inner.get(at) == strings.inner.get(at) {
+            return Ok(given.unbind());
+        }
+        let bytes = PyBytes::new(py, inner.get(at));
+        Ok(match given.is_instance_of::<PyString>() {
+            true => {
+                let (encoding, errors) = (Some(c"utf-8"), Some(c"surrogatepass"));
+                PyString::from_encoded_object(&bytes, encoding, errors)?.into_any().unbind()
+            }
+            false => bytes.into_any().unbind(),
+        })
+    };
+    let items = strings.items.bind(py).iter().enumerate().map(item);
+    let items = PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?)?.unbind();
+    Ok(Strings { inner, items })
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(folded_texts, module)?)?;
+    module.add_function(wrap_pyfunction!(near_copies, module)?)?;
     module.add_class::<Design>()?;
     module.add_class::<Family>()?;
     module.add_class::<Pieces>()?;

@@ -12,7 +12,7 @@ pub struct Strings {
     pub inner: core::Strings,
     /// The strings as immutable objects: `str`, `bytes` or tuples of tokens.
     #[pyo3(get)]
-    items: Py<PyTuple>,
+    pub items: Py<PyTuple>,
 }
 
 #[pymethods]

@@ -11,6 +11,7 @@ pub mod linear;
 pub mod linkage;
 mod measure;
 pub mod measures;
+pub mod normalize;
 mod pairwise;
 pub mod routes;
 mod runtime;

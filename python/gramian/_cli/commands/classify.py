@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from gramian._cli import verdicts
-from gramian._cli.answers import Answers
+from gramian._cli.answers import Answers, shares_cell
 from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, describe, measure_options
@@ -50,11 +49,13 @@ def classify(
     kind = learning.kind(measuring)
     if explain:
         _check_explainable(kind, measuring)
-    known, asked = reading.load(train, new, measuring.build(), to_learn=True)
+    known, asked = reading.load(train, new, measuring.build(), group=learning.group)
     assert asked is not None
     known = _apart(known, asked)
-    learning.settle_task(known, kind)
-    model = learning.estimator(kind, measuring).fit(known.texts, learning.targets(known))
+    y = learning.answers(known, kind)
+    model = learning.estimator(kind, measuring, reading)
+    with naming_texts(X=known):
+        model.fit(known.texts, y, **{} if kind == "vote" else {"groups": known.group_ids})
     with naming_texts(X=asked):
         assessed = model.assess(asked.texts)
     note(f"Used {assessed.measure} and {assessed.learner}.")
@@ -62,12 +63,15 @@ def classify(
         table = Answers(model, explained=top * explain)
         write_table(output, table.header(assessed), table.rows(asked, assessed))
         return
-    columns = verdicts.ranked(assessed, 2)
-    best, second = assessed.classes[columns].T.tolist()
-    table_by_column = {"label": best, "margin": verdicts.margins(assessed), "runner_up": second}
+    best, second = assessed.classes[assessed.ranked(2)].T.tolist()
+    table_by_column = {
+        "label": best,
+        "margin": assessed.margins.round(6).tolist(),
+        "runner_up": second,
+    }
     if explain:
         table_by_column["evidence"] = [
-            verdicts.evidence(model.explain(text, None, label, against=other), top)
+            shares_cell(model.explain(text, top, label, against=other, readable=True))
             for text, label, other in progress(
                 list(zip(asked.texts, best, second, strict=True)), "explaining"
             )
@@ -76,8 +80,8 @@ def classify(
         table_by_column["probability"] = assessed.probabilities.max(axis=1).round(6).tolist()
     cells = zip(*table_by_column.values(), strict=True)
     rows = (
-        [name, *([""] * len(row) if reason else row), reason]
-        for name, row, reason in zip(asked.names, cells, verdicts.reasons(assessed), strict=True)
+        [name, *([None] * len(row) if reason else row), reason]
+        for name, row, reason in zip(asked.names, cells, assessed.abstentions(), strict=True)
     )
     write_table(output, ["name", *table_by_column, "note"], rows)
 

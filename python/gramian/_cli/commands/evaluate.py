@@ -1,9 +1,9 @@
 """`gramian evaluate`."""
 
 import json
-from collections import Counter
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import click
 
@@ -11,14 +11,9 @@ import gramian
 from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, measure_options
-from gramian._cli.messages import note
 from gramian._cli.options import Command
 from gramian._cli.output import check_outputs, plotting, save_picture, write_table
-from gramian._cli.reports import of_labels, of_numbers, of_sets
-from gramian._runtime.errors import some
-
-_FOLDS = 5
-_FEW_TEXTS = 200
+from gramian._cli.reports import predictions_table, tables
 
 
 @reading_options
@@ -31,12 +26,12 @@ _FEW_TEXTS = 200
     "--folds",
     type=click.IntRange(2),
     metavar="N",
-    help=f"Stratified cross-validation.  [default: {_FOLDS}, for more than {_FEW_TEXTS} texts]",
+    help="Stratified cross-validation.  [default: 5, for more than 200 texts]",
 )
 @click.option(
     "--leave-one-out",
     is_flag=True,
-    help=f"One fold a text.  [default for up to {_FEW_TEXTS} texts]",
+    help="One fold a text.  [default for up to 200 texts]",
 )
 @click.option(
     "--samples",
@@ -62,9 +57,9 @@ def evaluate(
 ) -> None:
     """Learn from the labelled texts of DATA, and score the labels predicted for those of TEST.
 
-    Without TEST, each text of DATA is predicted from the others. Prints the accuracy, the scores
-    of each label and the confusion matrix, and with two labels the area under the ROC curve. For
-    numbers it prints R² and the errors.
+    Without TEST, each text of DATA is predicted from the others, but never from its copies. Prints
+    the accuracy, the scores of each label and the confusion matrix, and with two labels the area
+    under the ROC curve. For numbers it prints R² and the errors.
 
     \b
     Examples:
@@ -76,44 +71,34 @@ def evaluate(
         raise click.UsageError("Choose one of TEST, --folds and --leave-one-out.")
     check_outputs([data, test], predictions, plot)
     kind = learning.kind(measuring)
-    train, unseen = reading.load(data, test, measuring.build(), to_learn=True, to_score=True)
-    learning.settle_task(train, kind)
+    train, unseen = reading.load(data, test, measuring.build(), to_score=True, group=learning.group)
+    y = learning.answers(train, kind)
+    groups: list[Any] | None = train.group_ids
     if plot and (kind == "vote" or learning.regression):
         raise click.UsageError("--plot shows probabilities, which a vote or a regression lacks.")
-    if not (learning.regression or learning.multi_label):
-        _check_labels(
-            train.required_labels(), unseen.required_labels() if unseen else None, train.path
-        )
-    works, together = len(train), {}
     if samples:
-        train, together["groups"] = _sampled(train, samples)
-        works, unseen = len(set(together["groups"])), unseen and _sampled(unseen, samples)[0]
+        (train, works), unseen = _sampled(train, samples), unseen and _sampled(unseen, samples)[0]
+        y, groups = [y[work] for work in works], [groups[w] for w in works] if groups else works
     scored = unseen or train
-    truth = learning.targets(scored)
-    model = learning.estimator(kind, measuring)
-    if unseen:
-        model.fit(train.texts, learning.targets(train), **{} if kind == "vote" else together)
-        with naming_texts(X=unseen):
-            assessed = model.assess(unseen.texts)
-        method = "test set"
-    else:
-        few = folds is None and works <= _FEW_TEXTS
-        count = works if leave_one_out or few else min(folds or _FOLDS, works)
-        assessed = model.held_out(train.texts, truth, folds=count, **together)
-        method = "leave-one-out" if count == works else f"{count}-fold cross-validation"
-    reporter = of_numbers if learning.regression else of_sets if learning.multi_label else of_labels
-    report = reporter(scored.names, truth, assessed)
-    about = {"method": method, "measure": assessed.measure, "learner": assessed.learner}
+    truth = learning.answers(unseen, kind) if unseen else y
+    with naming_texts(X=train, y=train, test=scored):
+        result = gramian.evaluate(
+            learning.estimator(kind, measuring, reading),
+            train.texts,
+            y,
+            test=(unseen.texts, truth) if unseen else None,
+            folds=None if leave_one_out else folds or "auto",
+            groups=groups,
+        )
+    header, rows = predictions_table(scored.names, truth, result.assessment)
     if predictions:
-        write_table(predictions, report.header, report.rows)
-    if plot:
-        ax = plotting().reliability(report.confidence, report.is_right)
-        save_picture(plot, ax, f"{method}, {len(scored):,} texts")
+        write_table(predictions, header, rows)
+    if plot and result.reliability:
+        ax = plotting().reliability(*result.reliability)
+        save_picture(plot, ax, f"{result.method}, {len(scored):,} texts")
     # The summary comes last, where a long report leaves it on the screen.
-    summary = "\n".join([*report.summary, *(f"{key:10}{value}" for key, value in about.items())])
-    click.echo(
-        json.dumps(report.scores | about) if as_json else "\n\n".join([*report.parts, summary])
-    )
+    report = [json.dumps(result.to_dict())] if as_json else [*tables(result, rows), str(result)]
+    click.echo("\n\n".join(report))
 
 
 def _sampled(whole: Texts, length: int) -> tuple[Texts, list[int]]:
@@ -124,15 +109,3 @@ def _sampled(whole: Texts, length: int) -> tuple[Texts, list[int]]:
         f"{whole.names[work]} #{i + 1}" for work, own in groupby(works) for i, _ in enumerate(own)
     ]
     return replace(whole, texts=texts, labels=[labels[work] for work in works], names=names), works
-
-
-def _check_labels(train: list[str], test: list[str] | None, path: str) -> None:
-    counts = Counter(train)
-    if test is None and len(counts) == len(train) > 1:
-        raise ValueError(
-            f"No two texts of {path} have the same label ({some(counts, 3)}), so none can be "
-            f"predicted from the others. Choose the labels with --label."
-        )
-    hopeless = [x for x in counts if counts[x] == 1] if test is None else set(test) - counts.keys()
-    if hopeless:
-        note(f"Warning: with nothing to learn from, these always fail: {some(sorted(hopeless))}.")

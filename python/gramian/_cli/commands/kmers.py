@@ -20,14 +20,26 @@ from gramian._cli.output import check_outputs, text_output
 @click.option(
     "--top", type=click.IntRange(1), metavar="N", help="Only the N largest weights, in order."
 )
+@click.option(
+    "--strands",
+    type=click.Choice(["mean", "own"]),
+    help="For a model of one strand of DNA: each k-mer's mean with its reverse complement, as "
+    "deltaSVM needs, or the model's own weights.",
+)
 @click.option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
 @click.option("-o", "--output", metavar="FILE", help="Where to write.  [default: standard output]")
 def kmers(
-    model: str, k: int | None, of: str | None, top: int | None, jobs: int | None, output: str | None
+    model: str,
+    k: int | None,
+    of: str | None,
+    top: int | None,
+    strands: str | None,
+    jobs: int | None,
+    output: str | None,
 ) -> None:
     """List the weight of every k-mer under a MODEL from 'gramian train'.
 
-    A line has a k-mer, a tab and its weight, and there is no header, as deltaSVM expects. On both
+    After a line of comment, each has a k-mer, a tab and its weight, as deltaSVM expects. On both
     strands, only the first of a k-mer and its reverse complement is listed.
 
     \b
@@ -41,12 +53,5 @@ def kmers(
     label = model_label(predictor, of)
     if label is None and predictor.task != "number":
         raise click.UsageError(f"{model} has a score for each label. Name one with --of.")
-    weights = gramian.kmer_weights(predictor, k, label)
-    listed = sorted(weights, key=weights.__getitem__, reverse=True)[:top] if top else weights
-    if not all(letter.isalnum() for letter in set().union(*listed)):
-        raise ValueError(
-            f"{model} has learned from text, whose blanks and signs would break this table. Use "
-            f"'gramian predict --explain'."
-        )
     with text_output(output) as out:
-        out.writelines(f"{kmer}\t{weights[kmer]:.6g}\n" for kmer in listed)
+        gramian.write_kmer_weights(predictor, out, k, label, top=top, strands=strands)

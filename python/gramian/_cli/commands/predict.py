@@ -49,8 +49,8 @@ def predict(
 ) -> None:
     """Label each text of NEW, or of standard input, with a MODEL from 'gramian train'.
 
-    The texts are read in batches, so there can be any number of them. One that has nothing in
-    common with the training texts gets no label, and a note that says so.
+    The texts are read in batches, so there can be any number of them. One that fits no label,
+    such as a text in another language, gets none, and a note that says so.
 
     \b
     Examples:

@@ -5,7 +5,7 @@ import re
 import click
 
 from gramian._cli import signals
-from gramian._cli.input import Reading, reading_options
+from gramian._cli.input import Reading, naming_texts, reading_options
 from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import note
@@ -33,10 +33,16 @@ def _size(_: click.Context, __: click.Parameter, value: str | None) -> int | Non
     metavar="SIZE",
     help="Prune the model to this size, such as 10MB, and say what that costs.",
 )
+@click.option(
+    "--with-strings",
+    is_flag=True,
+    help="Save a model that needs its training texts, which anyone can then read from the file.",
+)
 def train(
     data: str,
     output: str,
     max_size: int | None,
+    with_strings: bool,
     learning: Learning,
     measuring: Measuring,
     reading: Reading,
@@ -58,12 +64,16 @@ def train(
     if learning.learner == "vote" or learning.k:
         raise click.UsageError("A vote has no model to save. Use 'gramian classify', or ridge.")
     kind = learning.kind(measuring).replace("vote", "auto")
-    known, _ = reading.load(data, None, measuring.build(), to_learn=True)
-    learning.settle_task(known, kind)
-    model = learning.estimator(kind, measuring, reading).fit(known.texts, learning.targets(known))
+    known, _ = reading.load(data, None, measuring.build(), group=learning.group)
+    y = learning.answers(known, kind)
+    model = learning.estimator(kind, measuring, reading)
+    if not with_strings:
+        model.check_savable(known.texts)
+    with naming_texts(X=known):
+        model.fit(known.texts, y, groups=known.group_ids)
     note(f"Used {model.description_}.")
     with signals.unwinding():
-        saved = model.save(output, max_size)
+        saved = model.save(output, max_size, with_strings=with_strings)
     if saved.pruned_score is not None:
         note(
             f"Pruning takes the {'R²' if learning.regression else 'accuracy'} on held-out texts "

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::vectors::{Row, Table};
-use crate::features::space::{ColumnsByClass, Family, Input, Reader, Space};
+use crate::features::space::{ColumnsByClass, Family, Input, Privacy, Reader, Space};
 use crate::sparse::GRAIN;
 use crate::{Error, Job, Result, Strings, memory, message, setting, simd, split_evenly};
 
@@ -30,22 +30,29 @@ struct Stored {
 
 #[derive(Default)]
 struct Weighed {
-    /// A value for each column, and then the scale of each slot.
+    /// A value for each column.
     values: Vec<f32>,
-    /// The squared norm over the columns, and over the n-grams that no other string has.
+    /// The squared norm over the columns, and over the n-grams that have none.
     shared: f64,
     private: f64,
 }
 
 impl Rows {
-    fn new(space: &Space, input: &Input, of: &Strings, idf: [bool; 2], job: &Job) -> Result<Self> {
+    fn new(
+        space: &Space,
+        solid: usize,
+        input: &Input,
+        of: &Strings,
+        idf: [bool; 2],
+        job: &Job,
+    ) -> Result<Self> {
         job.begin("counting", of.len() as u64);
         let runs = split_evenly(of.offsets(), usize::MAX, GRAIN / 4);
-        let runs = job.map_with(runs, Reader::of_known_strings, |reader, run| {
+        let runs = job.map_with(runs, Reader::default, |reader, run| {
             let mut rows = memory::with_capacity(run.len())?;
             for string in run {
                 reader.read(space, input, string, job)?;
-                rows.push(Stored::new(space, reader, idf)?);
+                rows.push(Stored::new(space, solid, reader, idf)?);
             }
             job.advance(rows.len() as u64).map(|()| rows)
         })?;
@@ -62,7 +69,7 @@ impl Rows {
         self.0.is_empty()
     }
 
-    /// As if each string were new: an n-gram is known if another training string has it too.
+    /// As if each string were new: an n-gram is known if the model would have it without that string.
     pub fn evidence(&self) -> Result<Vec<Evidence>> {
         memory::collect(self.0.iter().map(|row| row.evidence))
     }
@@ -74,12 +81,7 @@ impl Rows {
     #[inline(always)]
     pub(super) fn row(&self, row: usize, idf: bool) -> Row<'_> {
         let Stored { columns, weighed, .. } = &self.0[row];
-        Row { columns, values: &weighed[usize::from(idf)].values[..columns.len()] }
-    }
-
-    pub(super) fn scales(&self, row: usize, idf: bool) -> &[f32] {
-        let Stored { columns, weighed, .. } = &self.0[row];
-        &weighed[usize::from(idf)].values[columns.len()..]
+        Row { columns, values: &weighed[usize::from(idf)].values }
     }
 
     fn squares(&self, row: usize, idf: bool) -> (f64, f64) {
@@ -89,7 +91,7 @@ impl Rows {
 }
 
 impl Stored {
-    fn new(space: &Space, reader: &mut Reader, wanted: [bool; 2]) -> Result<Self> {
+    fn new(space: &Space, solid: usize, reader: &mut Reader, wanted: [bool; 2]) -> Result<Self> {
         let (mut columns, mut evidence) =
             (memory::with_capacity(reader.grams.len())?, Evidence::default());
         for (_, slot, grams) in reader.features() {
@@ -98,7 +100,7 @@ impl Stored {
             for gram in grams {
                 total += gram.count;
                 if gram.tally.is_shared() {
-                    known += gram.count;
+                    known += if (gram.tally.link as usize) < solid { gram.count } else { 0 };
                     let filled = space.columns_of(gram.tally.link, coordinate.of(gram.count).1);
                     filled.into_iter().try_for_each(|column| memory::push(&mut columns, column))?;
                 }
@@ -110,13 +112,13 @@ impl Stored {
         let mut weighed = [Weighed::default(), Weighed::default()];
         for idf in [false, true].into_iter().filter(|&idf| wanted[usize::from(idf)]) {
             reader.weigh(space, idf);
-            let mut values = memory::with_capacity(columns.len() + reader.slots.len())?;
+            let mut values = memory::with_capacity(columns.len())?;
             let (mut shared, mut private) = (0.0, 0.0);
             for (_, slot, grams) in reader.features() {
                 let family = &space.parts[slot.part].family;
                 for gram in grams {
                     let (value, levels) = family.coordinate.of(gram.count);
-                    let value = value * gram.factor(space, family, idf) * slot.scale;
+                    let value = value * gram.factor * slot.scale;
                     let square = f64::from(value) * f64::from(value);
                     if gram.tally.is_shared() {
                         for _ in space.columns_of(gram.tally.link, levels) {
@@ -135,7 +137,6 @@ impl Stored {
                     "."
                 ]));
             }
-            values.extend(reader.slots.iter().map(|slot| slot.scale));
             weighed[usize::from(idf)] = Weighed { values, shared, private };
         }
         Ok(Self { columns, weighed, evidence })
@@ -202,14 +203,18 @@ impl Design {
     pub fn new(
         families: Vec<Family>,
         strings: &Strings,
+        privacy: Option<Privacy>,
         idf: [bool; 2],
         job: &Job,
     ) -> Result<Self> {
         if strings.is_empty() || families.is_empty() {
             return Err(Error::Invalid("X is empty. Pass strings to learn from.".into()));
         }
-        let (space, by_class, input) = Space::learn(families, strings, job)?;
-        let rows = Rows::new(&space, &input, strings, idf, job)?;
+        if privacy.is_some_and(|p| [p.texts.len(), p.is_scarce.len()] != [strings.len(); 2]) {
+            return Err(Error::Invalid("the copies do not fit their strings".into()));
+        }
+        let (space, by_class, input) = Space::learn(families, strings, privacy, job)?;
+        let rows = Rows::new(&space, by_class.solid(), &input, strings, idf, job)?;
         let centre = |with: bool| {
             idf[usize::from(with)].then(|| Centre::new(&rows, space.columns, with, job)).transpose()
         };
@@ -225,17 +230,28 @@ impl Design {
 
     /// The mean squared distance of the rows from their mean, which sets the scale of a penalty.
     pub fn spread(&self, idf: bool) -> Result<f64> {
-        Ok(self.centre(idf)?.spread)
+        let Centre { spread, squared_norm, .. } = *self.centre(idf)?;
+        // Between equal rows, single precision leaves this much.
+        Ok(if spread > 1e-5 * squared_norm { spread } else { 0.0 })
     }
 
     /// Pieces of training strings, to be scored by models that did not learn from those strings.
     pub fn read(&self, pieces: &Strings, job: &Job) -> Result<Rows> {
         let idf = self.centres.each_ref().map(Option::is_some);
-        Rows::new(&self.space, &Input::new(&self.space, pieces, job)?, pieces, idf, job)
+        let input = Input::new(&self.space, pieces, job)?;
+        Rows::new(&self.space, self.by_class.solid(), &input, pieces, idf, job)
     }
 
     /// The kernel matrix of the training strings, a row for each, against `others` or themselves.
-    pub fn gram(&self, others: Option<&Rows>, idf: bool, job: &Job) -> Result<Vec<f64>> {
+    ///
+    /// `as_new` leaves out what the model would lack without the string of the column.
+    pub fn gram(
+        &self,
+        others: Option<&Rows>,
+        as_new: bool,
+        idf: bool,
+        job: &Job,
+    ) -> Result<Vec<f64>> {
         const W: usize = 16;
         self.centre(idf)?;
         let (own, width) = (&self.rows, others.unwrap_or(&self.rows).len());
@@ -249,6 +265,9 @@ impl Design {
                 columns.iter().zip(values).for_each(|(&c, &v)| table[c as usize][row % W] = v);
                 job.check()?;
             }
+            if as_new {
+                table[self.by_class.solid()..].fill([0.0; W]);
+            }
             // The other half of a square is mirrored below.
             for column in 0..if others.is_some() { width } else { rows.end } {
                 let sums = simd::vectorised(
@@ -261,7 +280,7 @@ impl Design {
             job.advance(1)
         })?;
         for row in (0..own.len()).filter(|_| others.is_none()) {
-            matrix[row * width + row] += own.squares(row, idf).1;
+            matrix[row * width + row] += if as_new { 0.0 } else { own.squares(row, idf).1 };
             (0..row).for_each(|column| matrix[column * width + row] = matrix[row * width + column]);
         }
         Ok(matrix)

@@ -3,14 +3,17 @@
 //! A [`Design`] holds the training strings as sparse rows. [`solve`] finds dual coefficients for
 //! any number of [`Problem`]s on it, and a [`Model`] turns those into a table from n-gram to weights.
 
+mod copies;
 mod design;
 mod file;
 mod model;
 mod pruning;
 mod solver;
 mod vectors;
+mod weights;
 
-pub use crate::features::space::{Coordinate, Family};
+pub use crate::features::space::{Coordinate, Family, Privacy};
+pub use copies::near_copies;
 pub use design::{Design, Evidence, Rows};
 pub use model::{Model, Shares};
 pub use solver::{Problem, Solution, solve};

@@ -1,18 +1,18 @@
 //! A table from n-gram to weights, which scores new strings.
 //!
-//! A frequent n-gram has a weight for each output. A rare one would waste that room, so it keeps the
-//! few training strings that have it, and its weights follow from their dual coefficients.
+//! A frequent n-gram has a weight for each output, and a rare one a list of its largest weights.
+//! In a whole model of format 1, a rare n-gram lists the training strings that have it instead, and
+//! its weights follow from their dual coefficients.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::design::{Design, Evidence};
-use super::vectors::{Row, Table};
-use crate::features::space::{Gram, Input, Reader, Space};
+use super::design::Evidence;
+use crate::features::space::{Coordinate, Gram, Input, Reader, Slot, Space};
 use crate::sparse::GRAIN;
-use crate::symbols::{Codes, Corpus, offsets_of};
-use crate::{Error, Job, Result, Strings, memory, simd, split_evenly};
+use crate::symbols::{Codes, Corpus};
+use crate::{Job, Result, Strings, memory, simd, split_evenly};
 
 /// Vectors are read this many lanes at a time, and the table is padded to allow it.
 pub(super) const LANES: usize = 16;
@@ -20,9 +20,39 @@ pub(super) const LANES: usize = 16;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Posting {
-    /// A vector of the table or, in a pruned model, an output.
+    /// An output or, in a model with duals, a vector of the table.
     pub index: u32,
     pub value: f32,
+}
+
+/// Rows of weights. A short row lies within one cache line, unless it comes from format 1.
+pub(super) struct Vectors {
+    pub cells: Vec<f32>,
+    start: usize,
+    stride: usize,
+}
+
+impl Vectors {
+    pub fn zeroed(rows: usize, outputs: usize) -> Result<Self> {
+        let stride = if outputs <= LANES { outputs.next_power_of_two() } else { outputs };
+        let cells: Vec<f32> = memory::zeroed(rows * stride + 2 * LANES)?;
+        Ok(Self { start: cells.as_ptr().align_offset(64).min(LANES), stride, cells })
+    }
+
+    pub fn packed(cells: Vec<f32>, outputs: usize) -> Self {
+        Self { cells, start: 0, stride: outputs }
+    }
+
+    /// From the start of a row on, past its end.
+    #[inline(always)]
+    pub fn from(&self, row: usize) -> &[f32] {
+        &self.cells[self.start + row * self.stride..]
+    }
+
+    /// With their padding, and followed by rows of nothing else.
+    pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, f32> {
+        self.cells[self.start..].chunks_exact_mut(self.stride)
+    }
 }
 
 pub struct Model {
@@ -31,13 +61,15 @@ pub struct Model {
     pub(super) outputs: usize,
     /// The columns below this have a vector of their own.
     pub(super) frequent: usize,
-    /// `outputs` numbers for each frequent column, and then for each training string.
-    pub(super) vectors: Vec<f32>,
+    /// One for each frequent column, and then the duals, if it has them.
+    pub(super) vectors: Vectors,
     /// Where the postings of each later column start.
     pub(super) offsets: Vec<u32>,
     pub(super) postings: Vec<Posting>,
-    /// For each training string, the scale of each slot. A pruned model has none.
+    /// In a model with duals: for each training string, the scale of each slot.
     pub(super) scales: Vec<f32>,
+    /// Whether it was read from format 1, in which alone it can be written without a change.
+    pub(super) is_format_1: bool,
 }
 
 /// The n-grams of one part of a model that a string has, and what each adds to a score.
@@ -57,39 +89,6 @@ pub(super) struct Terms {
 }
 
 impl Model {
-    /// `duals` has `outputs` numbers for each row of the design.
-    pub fn new(design: &Design, duals: &[f32], idf: bool, job: &Job) -> Result<Self> {
-        let (space, rows) = (&design.space, &design.rows);
-        let outputs = duals.len() / rows.len();
-        design.centre(idf)?;
-        if outputs == 0 || outputs * rows.len() != duals.len() {
-            return Err(Error::Invalid("the coefficients do not fit their design".into()));
-        }
-        // Postings are smaller below half of the outputs, but slow if there are many of them.
-        let frequent = design.by_class.of_at_least((outputs / 2).min(8).max(outputs / 16));
-        let mut vectors = memory::zeroed((frequent + rows.len()) * outputs + LANES)?;
-        vectors[frequent * outputs..][..duals.len()].copy_from_slice(duals);
-        let (table, rare) = (Mutex::new(&mut vectors[..]), Mutex::new((vec![0], Vec::new())));
-        let blocks = outputs.div_ceil(LANES);
-        job.begin("weights", blocks as u64 + 1);
-        job.map(0..blocks + 1, |task| {
-            let block = Block { design, duals, idf, outputs, frequent, table: &table };
-            match (task, outputs) {
-                (0, _) if frequent == space.columns => {}
-                (0, _) => *rare.lock().unwrap() = postings(design, idf, frequent, job)?,
-                (_, 1) => block.multiply::<1>(0, job)?,
-                (_, ..=4) => block.multiply::<4>(0, job)?,
-                _ => block.multiply::<LANES>((task - 1) * LANES, job)?,
-            }
-            job.advance(1)
-        })?;
-        let (offsets, postings) = rare.into_inner().unwrap();
-        let mut scales = memory::with_capacity(rows.len() * space.slots)?;
-        (0..rows.len()).for_each(|row| scales.extend_from_slice(rows.scales(row, idf)));
-        let space = Arc::clone(space);
-        Ok(Self { space, idf, outputs, frequent, vectors, offsets, postings, scales })
-    }
-
     pub fn outputs(&self) -> usize {
         self.outputs
     }
@@ -111,14 +110,7 @@ impl Model {
                 reader.read(&self.space, &input, string, job)?;
                 reader.weigh(&self.space, self.idf);
                 for (number, slot, grams) in reader.features() {
-                    let (mut known, mut total) = (0, 0);
-                    for gram in grams {
-                        total += gram.count;
-                        if gram.tally.strings() > 0 {
-                            known += gram.count;
-                            self.collect(gram, slot.part, number, slot.scale, terms)?;
-                        }
-                    }
+                    let (known, total) = self.collect_all(grams, slot, number, terms)?;
                     evidence.known += f64::from(known);
                     evidence.total += f64::from(total);
                 }
@@ -166,6 +158,45 @@ impl Model {
         Ok(parts)
     }
 
+    /// Collects the n-grams of one slot. Returns how many are known, and how many there are.
+    #[inline(always)]
+    fn collect_all<'a>(
+        &self,
+        grams: impl Iterator<Item = &'a Gram>,
+        slot: &Slot,
+        number: usize,
+        to: &mut Terms,
+    ) -> Result<(u32, u32)> {
+        let (mut known, mut total) = (0, 0);
+        let coordinate = self.space.parts[slot.part].family.coordinate;
+        if self.has_duals()
+            || self.frequent < self.space.columns
+            || coordinate == Coordinate::Levels
+        {
+            for gram in grams {
+                total += gram.count;
+                if gram.tally.strings() > 0 {
+                    known += gram.count;
+                    self.collect(gram, slot.part, number, slot.scale, to)?;
+                }
+            }
+            return Ok((known, total));
+        }
+        // Each known n-gram is one vector, so this needs no branch.
+        let mut end = to.vectors.len();
+        memory::reserve(&mut to.vectors, slot.grams.len())?;
+        to.vectors.resize(end + slot.grams.len(), Posting::zeroed());
+        for gram in grams {
+            let value = coordinate.of(gram.count).0 * gram.factor * slot.scale;
+            to.vectors[end] = Posting { index: gram.tally.link, value };
+            end += usize::from(gram.tally.is_shared());
+            known += gram.count * u32::from(gram.tally.is_shared());
+            total += gram.count;
+        }
+        to.vectors.truncate(end);
+        Ok((known, total))
+    }
+
     /// Notes the terms of one known n-gram, and starts to fetch them.
     #[inline(always)]
     fn collect(
@@ -177,8 +208,7 @@ impl Model {
         to: &mut Terms,
     ) -> Result<()> {
         let family = &self.space.parts[part].family;
-        let (factor, (value, levels)) =
-            (gram.factor(&self.space, family, self.idf), family.coordinate.of(gram.count));
+        let (factor, (value, levels)) = (gram.factor, family.coordinate.of(gram.count));
         let value = value * factor * scale;
         let Some(count) = gram.tally.private_count() else {
             let mut columns = self.space.columns_of(gram.tally.link, levels);
@@ -223,14 +253,14 @@ impl Model {
             let postings =
                 &self.postings[start(rare)..self.offsets[rare.index as usize + 1] as usize];
             let scaled = postings.iter().map(|p| Posting { value: p.value * rare.value, ..*p });
-            if self.is_pruned() {
+            if !self.has_duals() {
                 scaled.for_each(|term| scores[term.index as usize] += f64::from(term.value));
             } else {
                 memory::reserve(&mut terms.vectors, postings.len())?;
                 terms.vectors.extend(scaled);
             }
         }
-        if self.outputs > 4 * LANES {
+        if self.has_duals() && self.outputs > 4 * LANES {
             // Rare n-grams name the same few strings again and again, and long vectors are dear.
             terms.vectors.sort_by_key(|term| term.index);
             terms.vectors.dedup_by(|later, kept| {
@@ -257,100 +287,22 @@ impl Model {
     #[inline(always)]
     fn add_vectors<const W: usize>(&self, terms: &[Posting], scores: &mut [f64]) {
         for (block, scores) in scores.chunks_mut(W).enumerate() {
-            let start = |term: &Posting| term.index as usize * self.outputs + block * W;
+            let cells = |term: &Posting| &self.vectors.from(term.index as usize)[block * W..];
             let mut sums = [0.0; W];
             for (at, term) in terms.iter().enumerate() {
                 if let Some(ahead) = terms.get(at + 24) {
-                    simd::prefetch(&self.vectors, start(ahead));
-                    simd::prefetch(&self.vectors, start(ahead) + W - 1);
+                    simd::prefetch(cells(ahead), 0);
+                    simd::prefetch(cells(ahead), W - 1);
                 }
                 // Lanes past the last output belong to the next vector, and are dropped below.
-                let lanes: &[f32; W] = self.vectors[start(term)..].first_chunk().expect("padded");
+                let lanes: &[f32; W] = cells(term).first_chunk().expect("padded");
                 (0..W).for_each(|lane| sums[lane] += f64::from(lanes[lane] * term.value));
             }
             scores.iter_mut().zip(sums).for_each(|(score, sum)| *score += sum);
         }
     }
 
-    pub(super) fn is_pruned(&self) -> bool {
-        self.scales.is_empty()
+    pub(super) fn has_duals(&self) -> bool {
+        !self.scales.is_empty()
     }
-}
-
-/// `Xᵀ·duals` in the frequent columns, for some outputs.
-struct Block<'a, 'b> {
-    design: &'a Design,
-    duals: &'a [f32],
-    idf: bool,
-    outputs: usize,
-    frequent: usize,
-    table: &'a Mutex<&'b mut [f32]>,
-}
-
-impl Block<'_, '_> {
-    fn multiply<const W: usize>(&self, first: usize, job: &Job) -> Result<()> {
-        let (mut sums, width) = (Table::<W>::new(self.frequent, job)?, W.min(self.outputs - first));
-        let sums = sums.lanes();
-        for (row, duals) in self.duals.chunks(self.outputs).enumerate() {
-            let mut factors = [0.0; W];
-            factors[..width].copy_from_slice(&duals[first..][..width]);
-            if factors != [0.0; W] {
-                let row = self.design.rows.row(row, self.idf);
-                simd::vectorised(
-                    #[inline(always)]
-                    || row.add_to(sums, factors, Row::EMPTY),
-                );
-                job.check()?;
-            }
-        }
-        let mut table = self.table.lock().unwrap();
-        for (vector, sums) in table.chunks_mut(self.outputs).zip(&sums[..self.frequent]) {
-            vector[first..][..width].copy_from_slice(&sums[..width]);
-        }
-        Ok(())
-    }
-}
-
-/// The rows of each column from `frequent` on, as the vectors that hold their dual coefficients.
-fn postings(
-    design: &Design,
-    idf: bool,
-    frequent: usize,
-    job: &Job,
-) -> Result<(Vec<u32>, Vec<Posting>)> {
-    let mut rare: Vec<Posting> = Vec::new();
-    let mut each_row = |visit: &mut dyn FnMut(usize, &[Posting])| {
-        (0..design.rows.len()).try_for_each(|row| {
-            let Row { columns, values } = design.rows.row(row, idf);
-            memory::reserve(&mut rare, columns.len())?;
-            rare.resize(rare.len().max(columns.len()), Posting::zeroed());
-            // Whether a column is rare is unpredictable, so this has no branch.
-            let mut found = 0;
-            for (&column, &value) in columns.iter().zip(values) {
-                rare[found] = Posting { index: column.wrapping_sub(frequent as u32), value };
-                found += usize::from(column as usize >= frequent);
-            }
-            visit(row, &rare[..found]);
-            job.check()
-        })
-    };
-    let mut sizes = memory::zeroed::<u32>(design.space.columns - frequent)?;
-    each_row(&mut |_, rare| rare.iter().for_each(|entry| sizes[entry.index as usize] += 1))?;
-    let starts = offsets_of(sizes.iter().map(|&size| size as usize))?;
-    let total = starts[sizes.len()];
-    if total > u32::MAX as usize {
-        return Err(Error::OutOfMemory { bytes: total * size_of::<Posting>() });
-    }
-    let offsets = memory::collect(starts.into_iter().map(|start| start as u32))?;
-    let (mut cursors, mut postings) = (sizes, memory::zeroed_and_mapped(total, job)?);
-    let columns = cursors.len();
-    cursors.copy_from_slice(&offsets[..columns]);
-    each_row(&mut |row, rare| {
-        for &Posting { index, value } in rare {
-            let cursor = &mut cursors[index as usize];
-            postings[*cursor as usize] = Posting { index: (frequent + row) as u32, value };
-            *cursor += 1;
-        }
-    })?;
-    Ok((offsets, postings))
 }

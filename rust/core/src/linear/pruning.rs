@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 
-use super::model::{LANES, Model, Posting, Terms};
+use super::model::{Model, Posting, Terms, Vectors};
 use crate::features::space::{Coordinate, Family, Node, Part, Space, Tally, Trie};
 use crate::symbols::strand_order;
 use crate::symbols::{Alphabet, Unit};
@@ -99,8 +99,8 @@ impl Source<'_> {
         let mut by_level: Vec<Rank> = Vec::new();
         for node in (1..best.len() - 1).rev() {
             by_level.clear();
-            self.weights(node, job, |level, _, _, rank| {
-                bytes[usize::from(rank)] += size_of::<Posting>();
+            self.weights(node, job, |level, output, _, rank| {
+                bytes[usize::from(rank)] += size_of::<i16>() + varint_size(output);
                 by_level.resize(level as usize + 1, 0);
                 by_level[level as usize] = by_level[level as usize].max(rank);
             })?;
@@ -108,10 +108,13 @@ impl Source<'_> {
             let mut own = 0;
             for &rank in by_level.iter().rev() {
                 own = own.max(rank);
-                bytes[usize::from(own)] += if self.model.space.levels.is_empty() { 4 } else { 8 };
+                bytes[usize::from(own)] += 1 + varint_size(self.model.outputs);
             }
             best[node] = self.trie.children(node).map(|c| best[c as usize]).fold(own, Rank::max);
-            bytes[usize::from(best[node])] += size_of::<Node>();
+            let Node { symbol, tally, .. } = self.trie.nodes[node];
+            let stored = [symbol, self.trie.children(node).len() as u32, tally.strings()];
+            bytes[usize::from(best[node])] += varint_size(2 * by_level.len())
+                + stored.iter().map(|&number| varint_size(number as usize)).sum::<usize>();
         }
         Ok(best)
     }
@@ -144,6 +147,11 @@ impl Source<'_> {
         memory::push(&mut nodes, Node { first_child: next_child, ..Node::zeroed() })?;
         Ok(Trie { nodes, starts })
     }
+}
+
+/// The bytes that a file takes for a number.
+fn varint_size(number: usize) -> usize {
+    number.max(1).ilog2() as usize / 7 + 1
 }
 
 struct Kept {
@@ -203,13 +211,19 @@ impl Model {
         for part in &self.space.parts {
             let own = sources.by_ref().take(part.tries.len());
             let tries = own.map(|(mut source, best)| source.keep(&best, least, &mut kept, job));
-            let (family, alphabet) = (part.family.clone(), part.alphabet.clone());
-            parts.push(Part { family, alphabet, tries: tries.collect::<Result<_>>()? });
+            let tries = tries.collect::<Result<_>>()?;
+            parts.push(Part {
+                family: part.family.clone(),
+                alphabet: part.alphabet.clone(),
+                tries,
+            });
         }
         let Kept { offsets, postings, mut levels } = kept;
         levels.truncate(if self.space.levels.is_empty() { 0 } else { usize::MAX });
         let space = Arc::new(Space::new(parts, self.space.strings, offsets.len() - 1, levels)?);
-        let (vectors, scales) = (vec![0.0; LANES], Vec::new());
-        Ok(Self { space, frequent: 0, vectors, offsets, postings, scales, ..*self })
+        let (vectors, scales) = (Vectors::zeroed(0, self.outputs)?, Vec::new());
+        let is_format_1 = false;
+        Self { space, frequent: 0, vectors, offsets, postings, scales, is_format_1, ..*self }
+            .rounded(job)
     }
 }

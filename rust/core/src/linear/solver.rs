@@ -274,6 +274,8 @@ impl Task<'_> {
             state.duals[row].iter_mut().zip(shares).for_each(|(dual, share)| *dual += share);
             self.job.check()?;
         }
+        // Held-out rows are scored as new ones would be, which keep no n-gram in the model.
+        weights[self.design.by_class.solid()..].fill([0.0; W]);
         let mut first = 0;
         for lanes in self.lanes.chunk_by(|a, b| a.number == b.number) {
             let (Lane { problem, number, output }, span) = (lanes[0], first..first + lanes.len());

@@ -27,20 +27,18 @@ static FILES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     ];
     let mut files = Vec::new();
     for (families, outputs) in kinds {
-        let design = Design::new(families, &strings, [true; 2], &job).unwrap();
+        let design = Design::new(families, &strings, None, [true; 2], &job).unwrap();
         let duals: Vec<_> = (0..outputs * TEXTS.len()).map(|at| (at % 5) as f32 - 1.5).collect();
-        let model = Model::new(&design, &duals, outputs % 2 == 0, &job).unwrap();
+        let model = Model::with_dense_limit(&design, &duals, outputs % 2 == 0, 24, &job).unwrap();
         let whole = written(&model);
-        files.push(written(&model.pruned(whole.len() * 3 / 4, &job).unwrap()));
+        files.push(written(&model.pruned(whole.len() / 3, &job).unwrap()));
         files.push(whole);
     }
     files
 });
 
 fn written(model: &Model) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    model.write(|piece| bytes.extend_from_slice(piece));
-    bytes
+    model.to_bytes().unwrap()
 }
 
 /// A model's file with some bytes changed is refused, or else can be used without a panic.

@@ -1,19 +1,24 @@
 //! A feature space: the n-grams of some training strings, numbered as the columns of a matrix.
 //!
-//! It can be built, stored and applied to new strings. Only n-grams that two training strings share
-//! get columns. One that a single string has is noted in its trie node, with that string.
+//! It can be built, stored and applied to new strings. An n-gram that [`Privacy`] rules out is in
+//! no trie, and only counts in the norm of a string that has it.
 
+mod lookup;
+mod privacy;
 mod reader;
 mod trie;
 
-pub(crate) use reader::{Gram, Input, Reader};
+pub use privacy::Privacy;
+pub(crate) use reader::{Gram, Input, Reader, Slot};
 pub(crate) use trie::{Node, Tally, Trie};
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::symbols::{Alphabet, Codes, Corpus, Unit, reverse_complement};
+use self::lookup::Lookup;
+use crate::symbols::{ABSENT, Alphabet, Codes, Corpus, Unit, reverse_complement};
 use crate::{Error, Job, Result, Strings, memory, message};
 
 /// The most symbols to learn from, so that positions and counts fit 31 bits.
@@ -134,7 +139,7 @@ pub(crate) struct Part {
 
 pub struct Space {
     pub(crate) parts: Vec<Part>,
-    /// The number of training strings.
+    /// The number of training strings, of which copies count once.
     pub(crate) strings: usize,
     pub(crate) columns: usize,
     /// At the first column of each n-gram, how many it has. Empty if that is always one.
@@ -143,22 +148,34 @@ pub struct Space {
     pub(crate) slots: usize,
     /// By the number of training strings that have an n-gram, for the usual numbers.
     idf: Vec<f32>,
+    /// One for each trie of each part, made when the first string is read.
+    lookups: OnceLock<Vec<Lookup>>,
 }
 
 /// Columns are ordered by class, most strings first, so that the busy ones lie together.
 const EXACT_CLASSES: u32 = 1024;
 
-fn class_of(strings: u32) -> usize {
-    (if strings <= EXACT_CLASSES { strings } else { EXACT_CLASSES + strings.ilog2() }) as usize
+/// Class 0 has the n-grams that would have no weight without one of their texts.
+fn class_of(tally: Tally) -> usize {
+    match tally.strings() {
+        _ if tally.link & trie::FRAGILE != 0 => 0,
+        strings @ ..=EXACT_CLASSES => strings as usize,
+        strings => (EXACT_CLASSES + strings.ilog2()) as usize,
+    }
 }
 
 /// For each class, the first column after it.
 pub(crate) struct ColumnsByClass(Vec<usize>);
 
 impl ColumnsByClass {
-    /// How many columns belong to n-grams that at least so many strings have.
-    pub fn of_at_least(&self, strings: usize) -> usize {
-        self.0[strings.min(EXACT_CLASSES as usize)]
+    /// The columns that a training string would find if it were new.
+    pub fn solid(&self) -> usize {
+        self.0[1]
+    }
+
+    /// The columns of as many whole classes as have at most `most` together.
+    pub fn up_to(&self, most: usize) -> usize {
+        self.0.iter().copied().find(|&end| end <= most).unwrap_or(0)
     }
 }
 
@@ -167,6 +184,7 @@ impl Space {
     pub(crate) fn learn(
         families: Vec<Family>,
         strings: &Strings,
+        privacy: Option<Privacy>,
         job: &Job,
     ) -> Result<(Self, ColumnsByClass, Input)> {
         let (mut parts, mut all_strands) = (Vec::new(), Vec::new());
@@ -176,14 +194,16 @@ impl Space {
                 return Err(too_much("symbols"));
             }
             job.begin("collecting n-grams", (family.slots() * strands.corpus.total()) as u64);
-            let tries = family.shapes.iter().map(|shape| Trie::new(&strands, &shape.offsets, job));
-            let tries = tries.collect::<Result<_>>()?;
-            parts.push(Part { family, alphabet: strands.corpus.alphabet.clone(), tries });
+            let trie = |shape: &Shape| Trie::new(&strands, &shape.offsets, privacy, job);
+            let mut tries = family.shapes.iter().map(trie).collect::<Result<Vec<_>>>()?;
+            let alphabet = in_use(&strands.corpus.alphabet, &mut tries)?;
+            parts.push(Part { family, alphabet, tries });
             all_strands.push(strands);
         }
         let (by_class, levels) = number_columns(&mut parts, job)?;
-        let space = Self::new(parts, strings.len(), by_class.of_at_least(0), levels)?;
-        let input = Input::of_strands(all_strands, &space, strings)?;
+        let texts = privacy.and_then(|p| p.texts.iter().max()).map(|&last| last as usize + 1);
+        let space = Self::new(parts, texts.unwrap_or(strings.len()), by_class.0[0], levels)?;
+        let input = Input::of_strands(all_strands, &space, strings, job)?;
         Ok((space, by_class, input))
     }
 
@@ -195,7 +215,16 @@ impl Space {
     ) -> Result<Self> {
         let idf = memory::collect((0..strings.min(1 << 14) + 1).map(|n| idf(n, strings)))?;
         let slots = parts.iter().map(|part| part.family.slots()).sum();
-        Ok(Self { parts, strings, columns, levels, slots, idf })
+        Ok(Self { parts, strings, columns, levels, slots, idf, lookups: OnceLock::new() })
+    }
+
+    fn lookups(&self, job: &Job) -> Result<&[Lookup]> {
+        if let Some(lookups) = self.lookups.get() {
+            return Ok(lookups);
+        }
+        let tries = self.parts.iter().flat_map(|part| &part.tries);
+        let made = tries.map(|trie| Lookup::new(trie, job)).collect::<Result<_>>()?;
+        Ok(self.lookups.get_or_init(|| made))
     }
 
     #[inline(always)]
@@ -209,6 +238,25 @@ impl Space {
     pub(crate) fn columns_of(&self, first: u32, wanted: u32) -> Range<u32> {
         first..first + if wanted > 1 { wanted.min(self.levels[first as usize]) } else { 1 }
     }
+}
+
+/// `alphabet` without the words that are in no trie. It renumbers the others there.
+fn in_use(alphabet: &Alphabet, tries: &mut [Trie]) -> Result<Alphabet> {
+    let Alphabet::Words { values, of_text } = alphabet else { return Ok(alphabet.clone()) };
+    let (mut codes, mut kept) = (memory::filled(values.len(), ABSENT)?, Vec::new());
+    for nodes in tries.iter_mut().flat_map(Trie::depths_mut) {
+        for node in nodes {
+            codes.get_mut(node.symbol as usize).into_iter().for_each(|code| *code = 0);
+        }
+    }
+    for (code, word) in codes.iter_mut().zip(values).filter(|(code, _)| **code == 0) {
+        *code = kept.len() as u32;
+        memory::push(&mut kept, word.clone())?;
+    }
+    for node in tries.iter_mut().flat_map(Trie::depths_mut).flatten() {
+        node.symbol = codes.get(node.symbol as usize).copied().unwrap_or(ABSENT);
+    }
+    Ok(Alphabet::Words { values: kept, of_text: *of_text })
 }
 
 fn idf(having: usize, strings: usize) -> f32 {
@@ -237,11 +285,11 @@ fn number_columns(parts: &mut [Part], job: &Job) -> Result<(ColumnsByClass, Vec<
             }
         }
     }
-    let classes = class_of(u32::MAX) + 1;
+    let classes = class_of(Tally::shared(i32::MAX as u32, 0)) + 1;
     let mut cursors = job.map(&pieces, |(nodes, coordinate)| {
         let mut widths = vec![0; classes];
         for tally in nodes.iter().map(|node| node.tally).filter(|tally| tally.is_shared()) {
-            widths[class_of(tally.strings())] += coordinate.of(tally.link).1 as usize;
+            widths[class_of(tally)] += coordinate.of(tally.link & !trie::FRAGILE).1 as usize;
         }
         Ok(widths)
     })?;
@@ -259,7 +307,7 @@ fn number_columns(parts: &mut [Part], job: &Job) -> Result<(ColumnsByClass, Vec<
         for tally in nodes.iter_mut().map(|node| &mut node.tally).filter(|tally| tally.is_shared())
         {
             let (cursor, (_, width)) =
-                (&mut cursors[class_of(tally.strings())], coordinate.of(tally.link));
+                (&mut cursors[class_of(*tally)], coordinate.of(tally.link & !trie::FRAGILE));
             tally.link = *cursor as u32;
             *cursor += width as usize;
             if width > 1 {

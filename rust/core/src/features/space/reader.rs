@@ -5,10 +5,11 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Coordinate, Family, Space, Strands, Tally, Trie};
+use super::lookup::{Lookup, NO_NODE, ROOT};
+use super::{Coordinate, Space, Strands, Tally};
 use crate::sparse::GRAIN;
 use crate::symbols::{ABSENT, Code, strand_order};
-use crate::{Job, Result, Strings, memory, simd, with_codes};
+use crate::{Job, Result, Strings, memory, with_codes};
 
 /// Strings, ready to be read in a space.
 pub struct Input {
@@ -19,10 +20,17 @@ pub struct Input {
 impl Input {
     pub fn new(space: &Space, strings: &Strings, job: &Job) -> Result<Self> {
         let strands = space.parts.iter().map(|part| Strands::new(strings, part.family.unit, job));
-        Self::of_strands(strands.collect::<Result<_>>()?, space, strings)
+        Self::of_strands(strands.collect::<Result<_>>()?, space, strings, job)
     }
 
-    pub(super) fn of_strands(all: Vec<Strands>, space: &Space, strings: &Strings) -> Result<Self> {
+    pub(super) fn of_strands(
+        all: Vec<Strands>,
+        space: &Space,
+        strings: &Strings,
+        job: &Job,
+    ) -> Result<Self> {
+        // Now, or each thread that reads would make its own.
+        space.lookups(job)?;
         let mut parts = Vec::with_capacity(all.len());
         for (strands, part) in all.into_iter().zip(&space.parts) {
             let codes = strands.corpus.alphabet.codes_in(&part.alphabet, strings)?;
@@ -38,12 +46,14 @@ pub struct Gram {
     /// The n-gram without its last symbol, and that symbol.
     parent: u32,
     symbol: u32,
-    children: (u32, u32),
+    node: u32,
     /// Where it first occurs in [`Reader::codes`].
     pub start: u32,
     /// 0 for the spelling that stands back for its reverse complement.
     pub count: u32,
     pub tally: Tally,
+    /// What its coordinate is multiplied by in any string, once this one is [weighed](Reader::weigh).
+    pub factor: f32,
     pub is_palindrome: bool,
     is_unique: bool,
 }
@@ -69,16 +79,9 @@ pub struct Reader {
     current: Vec<u32>,
     /// Open addressing. N-grams of earlier depths count as empty slots.
     table: Vec<u32>,
-    /// Whether the strings are training strings, or pieces of them.
-    is_known: bool,
 }
 
 impl Reader {
-    /// For training strings and their pieces. It leaves out the counts of private n-grams' tallies.
-    pub fn of_known_strings() -> Self {
-        Self { is_known: true, ..Self::default() }
-    }
-
     pub fn read(&mut self, space: &Space, input: &Input, string: usize, job: &Job) -> Result<()> {
         self.grams.clear();
         self.slots.clear();
@@ -93,19 +96,20 @@ impl Reader {
         // A sparse table spares most collisions, and only a long string has to save the room.
         let size = (longest * if longest < 1 << 12 { 4 } else { 2 }).next_power_of_two().max(2);
         refill(&mut self.table, size)?;
+        let mut lookups = space.lookups(job)?.iter();
         for (index, (part, (strands, known))) in space.parts.iter().zip(&input.parts).enumerate() {
-            for (shape, trie) in part.tries.iter().enumerate() {
+            for (shape, lookup) in (0..part.tries.len()).zip(&mut lookups) {
                 let (offsets, weights) = {
                     let shape = &part.family.shapes[shape];
                     (&shape.offsets, &shape.weights)
                 };
                 refill(&mut self.current, self.codes[index].len())?;
-                let root = self.start_at_root(trie)?;
+                let root = self.start_at_root()?;
                 self.current.fill(root);
                 for (depth, (&offset, &weight)) in offsets.iter().zip(weights).enumerate() {
                     let first = self.grams.len();
                     self.extend(index, strands, offset as usize, job)?;
-                    self.look_up(first, trie, known, job)?;
+                    self.look_up(first, lookup, known, job)?;
                     let grams = if weight > 0.0 { first..self.grams.len() } else { 0..0 };
                     if strands.per_string == 2 {
                         let fold =
@@ -119,12 +123,8 @@ impl Reader {
         Ok(())
     }
 
-    fn start_at_root(&mut self, trie: &Trie) -> Result<u32> {
-        let Range { start, end } = trie.children(0);
-        memory::push(
-            &mut self.grams,
-            Gram { children: (start, end), is_unique: false, ..Gram::new(0, 0, 0) },
-        )?;
+    fn start_at_root(&mut self) -> Result<u32> {
+        memory::push(&mut self.grams, Gram { node: ROOT, is_unique: false, ..Gram::new(0, 0, 0) })?;
         Ok(self.grams.len() as u32 - 1)
     }
 
@@ -179,29 +179,28 @@ impl Reader {
         Ok(())
     }
 
-    fn look_up(&mut self, first: usize, trie: &Trie, known: &[u32], job: &Job) -> Result<()> {
+    fn look_up(&mut self, first: usize, lookup: &Lookup, known: &[u32], job: &Job) -> Result<()> {
+        const BATCH: usize = 256;
+        const AHEAD: usize = 24;
         let (parents, grams) = self.grams.split_at_mut(first);
-        for batch in grams.chunks_mut(GRAIN) {
-            for at in 0..batch.len() {
-                if let Some(ahead) = batch.get(at + 12) {
-                    let (start, end) = parents[ahead.parent as usize].children;
-                    simd::prefetch(&trie.nodes, start as usize);
-                    simd::prefetch(&trie.nodes, start.midpoint(end) as usize);
-                    simd::prefetch(&trie.nodes, end as usize);
-                }
-                let gram = &mut batch[at];
-                let Gram { children: (start, end), tally, .. } = parents[gram.parent as usize];
-                if self.is_known && tally.private_count().is_some() {
-                    gram.tally = tally;
-                } else if let Some(node) = trie.find(start..end, known[gram.symbol as usize]) {
-                    let Range { start, end } = trie.children(node);
-                    gram.tally = trie.nodes[node].tally;
-                    if !(self.is_known && gram.tally.private_count().is_some()) {
-                        gram.children = (start, end);
-                    }
-                }
+        // Only an n-gram whose parent is known can be, and a branch on that would be a guess.
+        let mut wanted = [(0, 0, 0); BATCH];
+        for (number, batch) in (1..).zip(grams.chunks_mut(BATCH)) {
+            let mut count = 0;
+            for (at, gram) in (0u32..).zip(&*batch) {
+                let parent = parents[gram.parent as usize].node;
+                wanted[count % BATCH] = (at, parent, known[gram.symbol as usize]);
+                count += usize::from(parent != NO_NODE);
             }
-            if batch.len() == GRAIN {
+            let mut ahead =
+                wanted[..count].iter().map(|&(_, p, symbol)| lookup.prefetch(p, symbol));
+            ahead.by_ref().take(AHEAD).for_each(drop);
+            for &(at, parent, symbol) in &wanted[..count] {
+                ahead.next();
+                let gram = &mut batch[at as usize];
+                (gram.node, gram.tally) = lookup.child(parent, symbol);
+            }
+            if number % (GRAIN / BATCH) == 0 {
                 job.check()?;
             }
         }
@@ -215,9 +214,13 @@ impl Reader {
             let (mut own_value, mut weights) = (0.0, Vec::with_capacity(slots.len()));
             for slot in &*slots {
                 let (mut squares, mut total) = (0.0, 0);
-                for gram in self.grams[slot.grams.clone()].iter().filter(|gram| gram.count > 0) {
+                for gram in self.grams[slot.grams.clone()].iter_mut().filter(|g| g.count > 0) {
+                    gram.factor = if idf { space.idf(gram.tally) } else { 1.0 };
+                    if gram.is_palindrome {
+                        gram.factor *= (family.palindrome_weight as f32).sqrt();
+                    }
                     let (value, columns) = family.coordinate.of(gram.count);
-                    let value = f64::from(value * gram.factor(space, family, idf));
+                    let value = f64::from(value * gram.factor);
                     squares += value * value * f64::from(columns);
                     total += u64::from(gram.count);
                 }
@@ -250,20 +253,14 @@ impl Gram {
         Self {
             parent,
             symbol,
-            children: (0, 0),
+            node: NO_NODE,
+            factor: 0.0,
             start,
             count: 1,
             tally,
             is_palindrome: false,
             is_unique: true,
         }
-    }
-
-    /// What this n-gram's coordinate is multiplied by, in any string.
-    #[inline(always)]
-    pub fn factor(&self, space: &Space, family: &Family, idf: bool) -> f32 {
-        let factor = if idf { space.idf(self.tally) } else { 1.0 };
-        if self.is_palindrome { factor * (family.palindrome_weight as f32).sqrt() } else { factor }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Strands;
+use super::{Privacy, Strands};
 use crate::sparse::GRAIN;
 use crate::symbols::{Code, offsets_of};
 use crate::{Error, Job, Result, memory, simd, with_codes};
@@ -13,13 +13,15 @@ use crate::{Error, Job, Result, memory, simd, with_codes};
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Tally {
-    /// How many do or, with [`PRIVATE`] set, how often the only one does.
+    /// How many do, copies counting once. Format 1 also has [`PRIVATE`] and the only one's count.
     size: u32,
     /// The first column, or that only string.
     pub link: u32,
 }
 
 const PRIVATE: u32 = 1 << 31;
+/// In a link that is not yet a column: without one of its texts, the n-gram would have no weight.
+pub(super) const FRAGILE: u32 = 1 << 31;
 
 impl Tally {
     pub const UNKNOWN: Self = Self { size: 0, link: 0 };
@@ -34,7 +36,7 @@ impl Tally {
         self.size as i32 > 0
     }
 
-    /// The count in the only string that has it, which is `link`.
+    /// In a model of format 1, the count in the only string that has it, which is `link`.
     #[inline(always)]
     pub fn private_count(self) -> Option<u32> {
         self.size.checked_sub(PRIVATE)
@@ -74,12 +76,22 @@ struct Item {
 const FEWEST_TO_COUNT: usize = 40;
 
 impl Trie {
-    pub fn new(strands: &Strands, offsets: &[u32], job: &Job) -> Result<Self> {
+    /// Without `privacy`, it keeps every n-gram.
+    pub fn new(
+        strands: &Strands,
+        offsets: &[u32],
+        privacy: Option<Privacy>,
+        job: &Job,
+    ) -> Result<Self> {
         let corpus = &strands.corpus;
+        let mut order = memory::collect(0..corpus.len() as u32)?;
+        if let Some(Privacy { texts, .. }) = privacy {
+            order.sort_by_key(|&strand| texts[strand as usize / strands.per_string]);
+        }
         let mut items = memory::with_capacity(corpus.total())?;
-        for strand in 0..corpus.len() {
-            let item = |position| Item { position: position as u32, strand: strand as u32 };
-            items.extend(corpus.range(strand).map(item));
+        for strand in order {
+            let item = |position| Item { position: position as u32, strand };
+            items.extend(corpus.range(strand as usize).map(item));
             if strand % 1024 == 0 {
                 job.check()?;
             }
@@ -87,8 +99,9 @@ impl Trie {
         let mut trie = Self { nodes: vec![Node::zeroed()], starts: vec![1] };
         // The items of each node of the deepest level, in runs that are a task each.
         let mut runs = vec![Vec::from_iter(std::iter::once(0..items.len() as u32))];
-        for &offset in offsets {
-            runs = trie.deepen(strands, offset, &mut items, runs, job)?;
+        for (length, &offset) in (1..).zip(offsets) {
+            runs =
+                trie.deepen(&Depth { strands, privacy, length }, offset, &mut items, runs, job)?;
         }
         let end = trie.nodes.len() as u32;
         memory::push(&mut trie.nodes, Node::zeroed())?;
@@ -99,14 +112,14 @@ impl Trie {
 
     fn deepen(
         &mut self,
-        strands: &Strands,
+        depth: &Depth,
         offset: u32,
         mut items: &mut [Item],
         runs: Vec<Vec<Range<u32>>>,
         job: &Job,
     ) -> Result<Vec<Vec<Range<u32>>>> {
         let first_parent = self.nodes.len() - runs.iter().map(Vec::len).sum::<usize>();
-        let mut taken = 0;
+        let (strands, mut taken) = (depth.strands, 0);
         let spans = runs.iter().map(|groups| {
             let (start, end) = (groups[0].start as usize, groups[groups.len() - 1].end as usize);
             let piece = items.split_off_mut(..end - taken).expect("runs follow each other");
@@ -120,7 +133,7 @@ impl Trie {
                 with_codes!(&strands.corpus.codes, codes => {
                     sorter.fetch(codes, strands, offset, items, job)
                 })?;
-                sorter.split(strands, groups, items, parents, job)
+                sorter.split(depth, groups, items, parents, job)
             })?;
 
         let bases = offsets_of(levels.iter().map(|(children, _)| children.len()))?;
@@ -151,13 +164,6 @@ impl Trie {
     #[inline(always)]
     pub fn children(&self, node: usize) -> Range<u32> {
         self.nodes[node].first_child..self.nodes[node + 1].first_child
-    }
-
-    #[inline(always)]
-    pub fn find(&self, among: Range<u32>, symbol: u32) -> Option<usize> {
-        let children = &self.nodes[among.start as usize..among.end as usize];
-        let place = children.binary_search_by_key(&symbol, |node| node.symbol).ok()?;
-        Some(among.start as usize + place)
     }
 }
 
@@ -205,15 +211,14 @@ impl Sorter {
     /// Sorts each group by its next symbol, and makes a child of each stretch of equal ones.
     fn split(
         &mut self,
-        strands: &Strands,
+        depth: &Depth,
         groups: &[Range<u32>],
         items: &mut [Item],
         parents: &mut [Node],
         job: &Job,
     ) -> Result<Level> {
-        let (none, first) = (strands.corpus.alphabet.len() as u32, groups[0].start);
+        let (none, first) = (depth.strands.corpus.alphabet.len() as u32, groups[0].start);
         let (mut children, mut runs) = (Vec::new(), Vec::<Vec<Range<u32>>>::new());
-        let shift = strands.per_string.ilog2();
         for (group, parent) in groups.iter().zip(parents) {
             parent.first_child = children.len() as u32;
             let span = (group.start - first) as usize..(group.end - first) as usize;
@@ -222,10 +227,11 @@ impl Sorter {
             }
             let mut start = group.start;
             for same in self.symbols[span].chunk_by(|a, b| a == b).take_while(|s| s[0] != none) {
-                let tally = tally(&items[(start - first) as usize..][..same.len()], shift);
-                memory::push(&mut children, Node { symbol: same[0], first_child: 0, tally })?;
+                let tally = depth.tally(&items[(start - first) as usize..][..same.len()]);
                 let group = start..start + same.len() as u32;
                 start = group.end;
+                let Some(tally) = tally else { continue };
+                memory::push(&mut children, Node { symbol: same[0], first_child: 0, tally })?;
                 match runs.last_mut() {
                     Some(run) if group.end - run[0].start < GRAIN as u32 => {
                         memory::push(run, group)?
@@ -237,7 +243,7 @@ impl Sorter {
         Ok((children, runs))
     }
 
-    /// Stable, so that a group's items stay in the order of their strings.
+    /// Stable, so that a group's items stay in the order of their texts.
     fn sort(&mut self, span: Range<usize>, items: &mut [Item], none: u32, job: &Job) -> Result<()> {
         let (symbols, items) = (&mut self.symbols[span.clone()], &mut items[span]);
         self.spare.clear();
@@ -280,20 +286,33 @@ impl Sorter {
     }
 }
 
-/// The tally of one n-gram's items. A shared one's link is its largest count in one string.
-#[inline(always)]
-fn tally(items: &[Item], shift: u32) -> Tally {
-    let mut string = items[0].strand >> shift;
-    let (mut strings, mut count, mut largest) = (1, 0, 0);
-    for item in items {
-        let is_new = item.strand >> shift != string;
-        string = item.strand >> shift;
-        strings += u32::from(is_new);
-        count = count * u32::from(!is_new) + 1;
-        largest = largest.max(count);
-    }
-    match strings {
-        1 => Tally { size: PRIVATE | count, link: string },
-        _ => Tally::shared(strings, largest),
+/// The n-grams of one length.
+struct Depth<'a> {
+    strands: &'a Strands,
+    privacy: Option<Privacy<'a>>,
+    length: usize,
+}
+
+impl Depth<'_> {
+    /// The tally of one n-gram's items, if it is kept. Its link is its largest count in one string.
+    #[inline(always)]
+    fn tally(&self, items: &[Item]) -> Option<Tally> {
+        let shift = self.strands.per_string.ilog2();
+        let text_of = |string: u32| self.privacy.map_or(string, |p| p.texts[string as usize]);
+        let first = items[0].strand >> shift;
+        let (mut string, mut text) = (first, text_of(first));
+        let (mut texts, mut count, mut largest) = (1, 0, 0);
+        for item in items {
+            let last = std::mem::replace(&mut string, item.strand >> shift);
+            texts += u32::from(std::mem::replace(&mut text, text_of(string)) != text);
+            count = count * u32::from(string == last) + 1;
+            largest = largest.max(count);
+        }
+        let alphabet = &self.strands.corpus.alphabet;
+        let is_exempt =
+            self.privacy.is_none_or(|p| p.exempts(first, self.length, largest, alphabet));
+        let needed = 2 - u32::from(is_exempt);
+        let link = if texts == needed { largest | FRAGILE } else { largest };
+        (texts >= needed).then(|| Tally::shared(texts, link))
     }
 }
