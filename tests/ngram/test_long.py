@@ -134,3 +134,13 @@ def test_one_ngram_repeated_without_end_overfills_no_pass():
     with sklearn.config_context(working_memory=1):
         K = gr.Spectrum(n=21, unit="dna-canonical")(strings)
     assert K[-2:, -2:].tolist() == np.outer(*[[39_980, 29_980]] * 2).tolist()
+
+
+def test_short_ngrams_are_joined_too_if_the_threshold_is_high(jobs):
+    strings = families(9000, 100, "abcdefghijkl", 3)
+    fitted = gr.Presence(n=3, normalize="jaccard").fit(strings)
+    found = fitted.within(threshold=0.93)
+    assert "joining" in jobs.phases()
+    jobs.forced = ("", "cells")
+    assert found.nnz > 1000
+    assert (found != fitted.within(threshold=0.93)).nnz == 0

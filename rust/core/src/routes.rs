@@ -28,7 +28,7 @@ pub enum Search {
     Lists,
     /// Bounding them from postings that are ranked by rarity, and computing the few that are left.
     Bounds,
-    /// Joining the rarest long n-grams of each string, and scoring the candidates from their symbols.
+    /// Joining the rarest n-grams of each string, and scoring the candidates from their symbols.
     Join,
 }
 
@@ -150,7 +150,7 @@ pub(crate) const FEWEST_HITS_TO_MIRROR: f64 = 1.5;
 
 /// What a search knows of the columns' postings.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Postings {
+pub(crate) struct Load {
     pub columns: usize,
     pub entries: usize,
     /// The lengths of all lists, squared and summed.
@@ -164,30 +164,40 @@ const MOST_BOUNDED_FEATURES: usize = 64;
 const LEAST_BOUNDED_THRESHOLD: f64 = 0.5;
 /// Columns are ranked for bounds once this many rows have asked for their neighbours.
 const LEAST_BOUNDED_ROWS: usize = 1 << 10;
-/// Ranking one feature of one column.
-const RANKING: f64 = 200.0;
 /// A join needs each string's prefix to be at most this share of it.
-const LONGEST_PREFIX: f64 = 0.72;
+const LONGEST_PREFIX: f64 = 0.8;
 /// A join counts each string on its own, which has to stay in the cache.
 const LONGEST_JOINED: usize = 1 << 16;
 
-/// One cell among strings of so many features.
+/// Computing one cell among strings of so many features, and testing it against the bar.
 fn cell(features: f64) -> f64 {
-    0.5 + features / 256.0
+    3.0 + features / 55.0
+}
+
+impl Load {
+    fn features(self) -> f64 {
+        self.entries as f64 / self.columns as f64
+    }
+
+    /// One row by cells or by lists. If `halved`, it computes only the cells up to the diagonal.
+    pub fn row(self, halved: bool) -> f64 {
+        let by_cells = self.columns as f64 * cell(self.features()) / if halved { 2.0 } else { 1.0 };
+        by_cells.min(8.0 * self.hits / self.columns as f64)
+    }
 }
 
 /// [`Search::Lists`] or [`Search::Cells`].
-pub(crate) fn walks_lists(postings: Postings, job: &Job) -> bool {
+pub(crate) fn walks_lists(load: Load, job: &Job) -> bool {
     match job.forced().search {
         Some(route @ (Search::Lists | Search::Cells)) => route == Search::Lists,
-        _ => postings.hits < MOST_HITS_A_PAIR * (postings.columns as f64).powi(2),
+        _ => load.hits < MOST_HITS_A_PAIR * (load.columns as f64).powi(2),
     }
 }
 
 /// What [`Search::Bounds`] may spend on a row, if it is worth a trial. `asked` adds the rows to
 /// those that came before, and `halved` says that the other routes would compute half the cells.
 pub(crate) fn bounds_budget(
-    postings: Postings,
+    load: Load,
     keep: Keep,
     (is_ranked, halved): (bool, bool),
     asked: impl FnOnce() -> usize,
@@ -197,7 +207,7 @@ pub(crate) fn bounds_budget(
         let is_possible = !matches!(keep, Keep::Within(..=1e-30));
         return (route == Search::Bounds && is_possible).then_some(f64::INFINITY);
     }
-    let Postings { columns, entries, hits } = postings;
+    let Load { columns, entries, .. } = load;
     let short = entries <= MOST_BOUNDED_FEATURES * columns;
     let is_promising = match keep {
         Keep::Best(_) => short,
@@ -206,35 +216,57 @@ pub(crate) fn bounds_budget(
     if !is_promising || columns < LEAST_BOUNDED_ROWS || asked() < LEAST_BOUNDED_ROWS {
         return None;
     }
-    let (columns, features) = (columns as f64, entries as f64 / columns as f64);
-    let by_cells = columns * cell(features) / if halved { 2.0 } else { 1.0 };
-    let budget = by_cells.min(5.0 * hits / columns);
-    (is_ranked || budget >= 2.0 * RANKING * features).then_some(budget)
+    // Ranking is wasted if the trial fails, as it mostly does on long strings. There it also
+    // misses the cache.
+    let (budget, features) = (load.row(halved), load.features());
+    let ranking = features * (200.0 + features);
+    (is_ranked || budget >= ranking * if short { 2.0 } else { 4.0 }).then_some(budget)
 }
 
 /// Whether to try [`Search::Join`], where a string needs `share` of itself in common with another.
-pub(crate) fn tries_join(volume: Volume, share: f64, job: &Job) -> bool {
-    match job.forced().search {
-        Some(route) => route == Search::Join && share > 0.0,
-        None => {
-            volume.strings > FEW_STRINGS
-                && volume.symbols <= LONGEST_JOINED * volume.strings
-                && 1.0 - share <= LONGEST_PREFIX
-        }
-    }
-}
-
-/// Whether to go on with a join that has `hits` to add and `rereads` symbols of candidates to read.
-/// It loses where nearly all of the `pairs` are alike.
-pub(crate) fn finishes_join(
+/// `otherwise` is what the search would take from postings that are there already.
+pub(crate) fn tries_join(
     volume: Volume,
-    pairs: f64,
-    hits: f64,
-    rereads: f64,
+    longest: impl FnOnce() -> usize,
+    share: f64,
+    otherwise: Option<f64>,
     job: &Job,
 ) -> bool {
-    let (symbols, features) =
-        (volume.symbols as f64, volume.symbols as f64 / volume.strings as f64);
-    let by_postings = 200.0 * symbols + (pairs * cell(features)).min(3.0 * rereads + 20.0 * hits);
-    job.forced().search.is_some() || 3.0 * hits + 25.0 * rereads <= by_postings
+    if let Some(route) = job.forced().search {
+        return route == Search::Join && share > 0.0;
+    }
+    let (length, prefix) = (volume.symbols / volume.strings, 1.0 - share);
+    let trial = volume.symbols as f64 * (30.0 + 70.0 * prefix);
+    volume.strings > FEW_STRINGS
+        && length <= LONGEST_JOINED
+        && prefix <= LONGEST_PREFIX
+        && otherwise.is_none_or(|cost| length > MOST_BOUNDED_FEATURES && cost >= 2.5 * trial)
+        && longest() <= 32 * LONGEST_JOINED
+}
+
+/// What the trial of a join found, scaled up to all rows.
+pub(crate) struct Trial {
+    pub pairs: f64,
+    /// The entries of postings to add.
+    pub hits: f64,
+    /// The symbols of the candidates.
+    pub rereads: f64,
+}
+
+/// Whether to go on with a join. It loses where the prefixes are common, or many pairs are alike.
+pub(crate) fn finishes_join(
+    volume: Volume,
+    trial: Trial,
+    otherwise: Option<f64>,
+    job: &Job,
+) -> bool {
+    let (symbols, Trial { pairs, hits, rereads }) = (volume.symbols as f64, trial);
+    let by_cells = pairs * cell(symbols / volume.strings as f64);
+    let guess = 150.0 * symbols + by_cells.min(3.0 * rereads + 40.0 * hits);
+    job.forced().search.is_some() || 8.0 * hits + 25.0 * rereads <= otherwise.unwrap_or(guess)
+}
+
+/// Whether short n-grams of these strings could ever be joined, so that their symbols are kept.
+pub(crate) fn may_join(volume: Volume) -> bool {
+    volume.strings > FEW_STRINGS && volume.symbols > MOST_BOUNDED_FEATURES * volume.strings
 }

@@ -110,7 +110,7 @@ impl Gram<'_> {
         }
         let sparse = sink
             .selection()
-            .filter(|_| self.prune.is_some() && routes::walks_lists(self.postings(), job));
+            .filter(|_| self.prune.is_some() && routes::walks_lists(self.load(), job));
         match (sparse, narrow) {
             (Some(selection), Some(_)) if self.square => {
                 let (layout, rows) = self.parts[0];
@@ -176,13 +176,14 @@ impl Gram<'_> {
         }
     }
 
-    fn postings(&self) -> routes::Postings {
-        let layouts = || self.parts.iter().map(|(layout, _)| layout);
-        routes::Postings {
-            columns: self.width(),
-            entries: layouts().map(|layout| layout.postings().entries.len()).sum(),
-            hits: layouts().map(|layout| layout.hits).sum(),
-        }
+    fn load(&self) -> routes::Load {
+        let loads = self.parts.iter().map(|(layout, _)| layout.load());
+        let add = |all: routes::Load, part: routes::Load| routes::Load {
+            entries: all.entries + part.entries,
+            hits: all.hits + part.hits,
+            ..all
+        };
+        loads.reduce(add).expect("at least one part")
     }
 
     fn height(&self) -> usize {

@@ -12,7 +12,7 @@ pub use selection::{Keep, Selected, Selection};
 
 use std::ops::Range;
 
-use crate::{Job, Result, simd};
+use crate::{Job, Result};
 
 /// A rectangle of a matrix.
 #[derive(Debug, Clone)]
@@ -41,17 +41,7 @@ pub trait Sink: Sync {
     fn put(&self, tile: &Tile) -> Result<()>;
 
     /// Takes a piece of a row that is still in whole numbers.
-    fn put_sums(&self, sums: &Sums) -> Result<()> {
-        let mut values = [0.0; 512];
-        for (first, piece) in (sums.first..).step_by(512).zip(sums.sums.chunks(512)) {
-            simd::vectorised(
-                #[inline(always)]
-                || Sums { first, sums: piece, ..*sums }.write(&mut values),
-            );
-            self.put(&Tile::new(sums.row..sums.row + 1, first..first + piece.len(), &values))?;
-        }
-        Ok(())
-    }
+    fn put_sums(&self, sums: &Sums) -> Result<()>;
 
     /// Takes the transpose of `tile`, as the other half of a symmetric matrix.
     fn put_mirrored(&self, tile: &Tile) -> Result<()>;

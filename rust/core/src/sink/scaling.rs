@@ -136,6 +136,8 @@ pub struct Scaling<'a> {
     /// The [norms](Normalization::norms) of the rows and of the columns.
     pub rows: &'a [f64],
     pub columns: &'a [f64],
+    /// The columns' factors, rounded: see `Normalization::least_product`.
+    pub factors: &'a [f32],
 }
 
 /// The sums of one row with the columns from `first` on.
@@ -151,7 +153,7 @@ impl Sums<'_> {
     /// Writes as many values as `cells` has room for.
     #[inline(always)]
     pub(super) fn write<T: super::Float>(&self, cells: &mut [T]) {
-        let Scaling { weight, normalization, rows, columns } = self.scaling;
+        let Scaling { weight, normalization, rows, columns, .. } = self.scaling;
         let cells = cells.iter_mut().zip(self.sums);
         match normalization {
             Normalization::None if weight == 1.0 => {

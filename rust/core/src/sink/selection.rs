@@ -1,7 +1,7 @@
 use std::cmp::Ordering;
 use std::sync::Mutex;
 
-use super::{BAND, Sink, Tile, bands};
+use super::{BAND, Scaling, Sink, Sums, Tile, bands};
 use crate::symbols::offsets_of;
 use crate::{Job, Result, memory, simd};
 
@@ -255,6 +255,29 @@ fn replace_worst(heap: &mut [Candidate], candidate: Candidate) {
 /// Cells are tested against the bar in groups of this many, and nearly all groups fail.
 const GROUP: usize = 16;
 
+/// How many of the first `sums`, times their `factors`, are below `least`. It counts in whole groups.
+#[inline(always)]
+fn hopeless(sums: &[u16], factors: Option<&[f32]>, least: f32) -> usize {
+    let (groups, mut skipped) = (sums.as_chunks::<{ 2 * GROUP }>().0, 0);
+    for (at, group) in groups.iter().enumerate() {
+        let mut are_below = true;
+        match factors {
+            Some(factors) => {
+                let factors = &factors.as_chunks::<{ 2 * GROUP }>().0[at];
+                for lane in 0..2 * GROUP {
+                    are_below &= f32::from(group[lane]) * factors[lane] < least;
+                }
+            }
+            None => are_below = f32::from(group.iter().fold(0, |most, &sum| sum.max(most))) < least,
+        }
+        if !are_below {
+            break;
+        }
+        skipped += 2 * GROUP;
+    }
+    skipped
+}
+
 impl Sink for Selection {
     fn put(&self, tile: &Tile) -> Result<()> {
         for (band, rows) in bands(&tile.rows) {
@@ -283,6 +306,44 @@ impl Sink for Selection {
             )?;
         }
         Ok(())
+    }
+
+    /// Only the few sums that could reach the bar become values.
+    fn put_sums(&self, &Sums { row, first, sums, scaling }: &Sums) -> Result<()> {
+        let Scaling { weight, normalization, rows, columns, factors } = scaling;
+        let (band, own) = (&mut *self.bands[row / BAND].lock().unwrap(), rows.get(row).copied());
+        let least = |bar: f64| match self.sign > 0.0 {
+            true => {
+                (normalization.least_product(bar, own.unwrap_or(0.0)) / weight) as f32
+                    * (1.0 - 1e-5)
+            }
+            false => 0.0,
+        };
+        let mut done = 0;
+        loop {
+            let least = least(band.bars[row % BAND]);
+            let factors = own.map(|_| &factors[first + done..]);
+            done += simd::vectorised(
+                #[inline(always)]
+                || hopeless(&sums[done..], factors, least),
+            );
+            if done == sums.len() {
+                return Ok(());
+            }
+            let end = sums.len().min(done + 2 * GROUP);
+            for (column, &sum) in (first + done..).zip(&sums[done..end]) {
+                if f32::from(sum) * own.map_or(1.0, |_| scaling.factors[column]) < least {
+                    continue;
+                }
+                let value = weight * f64::from(sum);
+                let value =
+                    own.map_or(value, |own| normalization.apply(value, own, columns[column]));
+                if value * self.sign >= band.bars[row % BAND] {
+                    self.offer(band, row, column, value)?;
+                }
+            }
+            done = end;
+        }
     }
 
     fn put_mirrored(&self, tile: &Tile) -> Result<()> {

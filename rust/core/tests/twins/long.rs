@@ -19,7 +19,12 @@ pub fn check(bytes: &[u8]) {
     let (unit, normalization) = (choices.unit(), naive::normalization(definition, choices.byte()));
     let bucket = choices.pick(&[1, 4, 64, Sizes::default().bucket]);
     let job = choices.job().with_sizes(Sizes { bucket, ..Sizes::default() }).forcing(Forced {
-        counting: Some(choices.pick(&[Counting::Pairs, Counting::Shared])),
+        counting: Some(choices.pick(&[
+            Counting::Pairs,
+            Counting::Shared,
+            Counting::Shared,
+            Counting::Tables,
+        ])),
         search: choices.pick(&[None, Some(Search::Join), Some(Search::Join), Some(Search::Bounds)]),
     });
     let (copies, cut, rank) = (choices.pick(&[0, 3, 9, 70]), choices.byte(), choices.byte());

@@ -11,6 +11,7 @@ use super::packed::Packing;
 use super::term::{Scale, Term};
 use super::tiers::Costs;
 use crate::memory::Aligned;
+use crate::routes::Load;
 use crate::sparse::{Entry, Sparse};
 
 /// Dense columns are padded to a multiple of this.
@@ -107,6 +108,10 @@ impl Layout {
     /// The strings of each feature, in ascending order.
     pub fn postings(&self) -> &Sparse {
         &self.postings
+    }
+
+    pub(crate) fn load(&self) -> Load {
+        Load { columns: self.strings, entries: self.postings.entries.len(), hits: self.hits }
     }
 
     /// The places that are not lists, in the order of their columns.

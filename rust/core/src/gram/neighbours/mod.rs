@@ -55,8 +55,7 @@ impl Pruner {
         let Some(term) = layout.term.integer().filter(|_| is_possible) else { return Ok(false) };
         let asked = || self.asked.fetch_add(gram.height(), Relaxed) + gram.height();
         let state = (self.bounds.get().is_some(), gram.computes_half(selection));
-        let Some(budget) =
-            routes::bounds_budget(gram.postings(), selection.keep(), state, asked, job)
+        let Some(budget) = routes::bounds_budget(gram.load(), selection.keep(), state, asked, job)
         else {
             return Ok(false);
         };

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::dictionary::Dictionary;
-use super::long::LongIndex;
+use super::long::{LongIndex, Rows};
 use super::postings::Bucketed;
 use super::profile::{Part, Profile};
 use super::recipe::Sides;
@@ -22,7 +22,7 @@ use crate::{Index, Job, Result, Strings, memory, routes, simd};
 pub struct NgramIndex {
     measure: NgramMeasure,
     width: usize,
-    /// The columns' symbols, if their n-grams are long or those of later rows might be.
+    /// The columns' symbols, if their n-grams are long, those of later rows might be, or a join might pay.
     long: Option<LongIndex>,
     /// Long n-grams get this only if rows keep coming a few at a time.
     named: OnceLock<Named>,
@@ -46,6 +46,7 @@ pub struct CountIndex {
     /// Each column's norm and its factor, as [`Normalization`] defines them.
     norms: Vec<f64>,
     pub factors: Vec<f64>,
+    rough_factors: Vec<f32>,
     pruner: Pruner,
 }
 
@@ -86,7 +87,10 @@ impl NgramIndex {
             |kernel, text, alphabet| Some(LongIndex::new(measure.clone(), kernel, text, alphabet));
         let (long, named) = match (measure.if_long(&text, job)?, measure.integer_kernel()) {
             (Some(kernel), _) => (long(kernel, text, alphabet), OnceLock::new()),
-            (None, Some(kernel)) if routes::is_small(text.volume()) => {
+            (None, Some(kernel))
+                if routes::is_small(text.volume())
+                    || measure.can_join() && routes::may_join(text.volume()) =>
+            {
                 let named = Named::new(&measure, &text, alphabet.clone(), job)?;
                 (long(kernel, text, alphabet), named.into())
             }
@@ -118,6 +122,11 @@ impl NgramIndex {
             }
         };
         Ok(is_long.then_some(long))
+    }
+
+    fn join(&self, rows: Option<Rows>, sink: &dyn Sink, job: &Job) -> Result<bool> {
+        let postings = self.named.get().map(|named| named.counts.layouts[0].load());
+        self.long.as_ref().map_or(Ok(false), |long| long.join(rows, postings, sink, job))
     }
 
     fn named(&self, job: &Job) -> Result<&Named> {
@@ -178,7 +187,17 @@ impl CountIndex {
         }
         let norms = measure.normalization.norms(&profile.own_values)?;
         let factors = memory::collect(norms.iter().map(|&n| measure.normalization.factor(n)))?;
-        Ok(Self { measure, profile, layouts, sides, norms, factors, pruner: Pruner::default() })
+        let rough_factors = memory::collect(factors.iter().map(|&factor| factor as f32))?;
+        Ok(Self {
+            measure,
+            profile,
+            layouts,
+            sides,
+            norms,
+            factors,
+            rough_factors,
+            pruner: Pruner::default(),
+        })
     }
 
     /// Without `rows`, the columns are the rows.
@@ -204,6 +223,9 @@ impl Index for NgramIndex {
             return Ok(());
         }
         let Some(rows) = rows else {
+            if self.join(None, sink, job)? {
+                return Ok(());
+            }
             return match (self.named.get(), &self.long) {
                 (None, Some(long)) => long.fill_square(sink, job),
                 _ => self.named(job)?.counts.fill(None, sink, job),
@@ -213,8 +235,12 @@ impl Index for NgramIndex {
         if self.has_ngrams {
             self.measure.warn_of_short_strings(&text, rows, job);
         }
+        let read = Rows { text: &text, alphabet: &alphabet, strings: rows };
+        if self.join(Some(read), sink, job)? {
+            return Ok(());
+        }
         if let Some(long) = self.long_for(&text, job)? {
-            return long.fill((&text, &alphabet), rows, sink, job);
+            return long.fill(read, sink, job);
         }
         let named = self.named(job)?;
         let profile = named.dictionary.read(&self.measure, &text, &alphabet, rows, job)?;
@@ -276,6 +302,7 @@ impl Finish for Finisher<'_> {
             normalization: measure.normalization,
             rows: &self.norms,
             columns: &self.index.norms,
+            factors: &self.index.rough_factors,
         };
         let is_plain = self.rows.parts[0].reaches.is_none();
         (measure.recipe.definition.is_count_kernel() && is_plain).then_some(scaling)

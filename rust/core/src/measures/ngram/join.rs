@@ -1,4 +1,4 @@
-//! The pairs within a threshold, for long n-grams: a prefix filter on hashes, then exact scores.
+//! The pairs within a threshold: a prefix filter on hashes, then exact scores.
 //!
 //! All n-grams have one order, from rare to common, and a string's prefix is its rarest few. Two
 //! strings can share no more than their prefixes do, and the tail of the one whose prefix ends first
@@ -11,7 +11,7 @@ use super::{NgramMeasure, Normalization};
 use crate::features::shared::{self, IntegerKernel, Prefix, Sieve, StringCounter, Wanted, Windows};
 use crate::features::text::Text;
 use crate::gram::IntegerTerm;
-use crate::routes::{self, Volume};
+use crate::routes::{self, Trial, Volume};
 use crate::sink::{Keep, Selection, Sink};
 use crate::sparse::{Entry, Sparse};
 use crate::{Job, Result, memory, simd};
@@ -29,6 +29,15 @@ pub struct Join<'a> {
     selection: &'a Selection,
     bar: f64,
     share: f64,
+    otherwise: Option<f64>,
+}
+
+impl NgramMeasure {
+    /// Under containment, no part of a column could be left out.
+    pub(super) fn can_join(&self) -> bool {
+        matches!(self.normalization, Normalization::Cosine | Normalization::Jaccard)
+            && self.orders.low == self.orders.high
+    }
 }
 
 /// The prefixes of all strings, and the n-grams that two of them share.
@@ -46,28 +55,28 @@ fn volume(texts: &[&Text]) -> Volume {
 }
 
 impl<'a> Join<'a> {
-    /// The join that would fill `sink`, if one is worth trying.
+    /// The join that would fill `sink`, if one is worth trying. `otherwise` is the cost of the search
+    /// from postings that are there already.
     pub fn new(
-        measure: &'a NgramMeasure,
-        kernel: IntegerKernel,
+        (measure, kernel): (&'a NgramMeasure, IntegerKernel),
         texts: &'a [&'a Text],
         sink: &'a dyn Sink,
+        otherwise: Option<f64>,
         job: &Job,
     ) -> Option<Self> {
         let selection = sink.selection().filter(|s| matches!(s.keep(), Keep::Within(_)))?;
-        let (bar, kind) = (selection.shortlist().bar(), measure.normalization);
-        let share = kind.least_share(bar, kernel.term == IntegerTerm::Min);
-        // Under containment, no part of a column can be left out.
-        let is_possible = matches!(kind, Normalization::Cosine | Normalization::Jaccard)
-            && measure.orders.low == measure.orders.high;
-        (is_possible && routes::tries_join(volume(texts), share, job)).then_some(Self {
-            measure,
-            kernel,
-            texts,
-            selection,
-            bar,
-            share,
-        })
+        let bar = selection.shortlist().bar();
+        let share = measure.normalization.least_share(bar, kernel.term == IntegerTerm::Min);
+        let lengths = texts.iter().flat_map(|text| text.offsets.windows(2).map(|at| at[1] - at[0]));
+        let longest = || lengths.max().unwrap_or(0);
+        let join = Self { measure, kernel, texts, selection, bar, share, otherwise };
+        (measure.can_join() && routes::tries_join(volume(texts), longest, share, otherwise, job))
+            .then_some(join)
+    }
+
+    /// The same on other texts: both must be in one alphabet by the time of the search.
+    pub fn on(self, texts: &'a [&'a Text]) -> Self {
+        Self { texts, ..self }
     }
 
     /// Fills the sink, unless a trial finds too many candidates. Says whether it did. Rows that are
@@ -124,7 +133,12 @@ impl<'a> Join<'a> {
         let pairs = rows.len() as f64 * self.texts[0].len() as f64
             / if rows.start == 0 { 2.0 } else { 1.0 };
         let [hits, rereads] = [hits, rereads].map(|work| work as f64 * step as f64);
-        Ok(routes::finishes_join(volume(self.texts), pairs, hits, rereads, job))
+        Ok(routes::finishes_join(
+            volume(self.texts),
+            Trial { pairs, hits, rereads },
+            self.otherwise,
+            job,
+        ))
     }
 
     fn value(&self, sum: f64, row: &Prefix, column: &Prefix) -> f64 {

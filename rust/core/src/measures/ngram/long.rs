@@ -73,6 +73,20 @@ impl NgramMeasure {
     }
 }
 
+/// The rows of one call, as they were read and as they were given.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub text: &'a Text,
+    pub alphabet: &'a Alphabet,
+    pub strings: &'a Strings,
+}
+
+/// The side that is so much smaller that it sieves the other.
+fn smaller<'a>(&[one, other]: &[&'a Text; 2]) -> Option<&'a Text> {
+    let is_small = |small: &Text, large: &Text| routes::is_lopsided(small.volume(), large.volume());
+    is_small(one, other).then_some(one).or(is_small(other, one).then_some(other))
+}
+
 impl LongIndex {
     pub fn new(
         measure: NgramMeasure,
@@ -84,14 +98,39 @@ impl LongIndex {
         Self { measure, text, alphabet, kernel, own_sums, square }
     }
 
+    /// Fills `sink` by a join, if that is the way. Says whether it did. Without `rows`, the columns are
+    /// the rows. `postings` describes the columns' postings, if they have any.
+    pub fn join(
+        &self,
+        rows: Option<Rows>,
+        postings: Option<routes::Load>,
+        sink: &dyn Sink,
+        job: &Job,
+    ) -> Result<bool> {
+        let texts = [&self.text, rows.map_or(&self.text, |rows| rows.text)];
+        let otherwise = postings.map(|known| texts[1].len() as f64 * known.row(rows.is_none()));
+        let (kernel, own) =
+            ((&self.measure, self.kernel), &texts[..1 + usize::from(rows.is_some())]);
+        let Some(join) = Join::new(kernel, own, sink, otherwise, job) else { return Ok(false) };
+        let Some(rows) = rows else { return join.select(None, job) };
+        if smaller(&texts).is_some() && job.forced().search.is_none() {
+            return Ok(false);
+        }
+        let recoded = self.recoded(rows, job)?;
+        let texts = [&self.text, recoded.as_ref().unwrap_or(rows.text)];
+        join.on(&texts).select(Some(&self.sums_of(rows.text, job)?), job)
+    }
+
+    /// The rows in the columns' alphabet, unless they are in it already.
+    fn recoded(&self, Rows { text, alphabet, strings }: Rows, job: &Job) -> Result<Option<Text>> {
+        let is_alike =
+            alphabet.break_code().is_some() && alphabet.break_code() == self.alphabet.break_code();
+        (!is_alike).then(|| text.recoded(alphabet, &self.alphabet, strings, job)).transpose()
+    }
+
     /// The matrix of the columns with themselves.
     pub fn fill_square(&self, sink: &dyn Sink, job: &Job) -> Result<()> {
         let texts = [&self.text];
-        if let Some(join) = Join::new(&self.measure, self.kernel, &texts, sink, job)
-            && join.select(None, job)?
-        {
-            return Ok(());
-        }
         let orders: Vec<_> = self.measure.range().map(|n| Windows::new(&texts, n)).collect();
         let width = self.text.len();
         if routes::sums_pairs(self.text.volume(), PairSums::bytes(width), job) {
@@ -107,34 +146,10 @@ impl LongIndex {
         index.fill(None, sink, job)
     }
 
-    /// The matrix of `strings`, which were read as `text` in `alphabet`.
-    pub fn fill(
-        &self,
-        (text, alphabet): (&Text, &Alphabet),
-        strings: &Strings,
-        sink: &dyn Sink,
-        job: &Job,
-    ) -> Result<()> {
-        let is_alike =
-            alphabet.break_code().is_some() && alphabet.break_code() == self.alphabet.break_code();
-        let recoded = (!is_alike)
-            .then(|| text.recoded(alphabet, &self.alphabet, strings, job))
-            .transpose()?;
+    pub fn fill(&self, rows: Rows, sink: &dyn Sink, job: &Job) -> Result<()> {
+        let (text, recoded) = (rows.text, self.recoded(rows, job)?);
         let texts = [&self.text, recoded.as_ref().unwrap_or(text)];
-        let (width, height) = (self.text.len(), text.len());
-        let small = [(0, 1), (1, 0)]
-            .into_iter()
-            .find(|&(small, large)| {
-                routes::is_lopsided(texts[small].volume(), texts[large].volume())
-            })
-            .map(|(small, _)| texts[small]);
-        if let Some(join) = Join::new(&self.measure, self.kernel, &texts, sink, job)
-            && (small.is_none() || job.forced().search.is_some())
-            && join.select(Some(&self.sums_of(text, job)?), job)?
-        {
-            return Ok(());
-        }
-
+        let (width, height, small) = (self.text.len(), text.len(), smaller(&texts));
         let sieve =
             |n| small.map(|small| Sieve::of_known(small, &texts, Keying::new(texts[0], n), job));
         let sieves = self.measure.range().filter_map(sieve).collect::<Result<Vec<_>>>()?;
@@ -150,7 +165,7 @@ impl LongIndex {
                 (Some(_), false) => &[][..],
             };
             // An n-gram with a symbol that no column has is left out too.
-            let is_whole = small.is_none() && (is_alike || !texts[1].has_breaks());
+            let is_whole = small.is_none() && (recoded.is_none() || !texts[1].has_breaks());
             match is_whole || !self.measure.normalizes() {
                 true => Ok((memory::collect(found[width..].iter().copied())?, columns)),
                 false => Ok((self.sums_of(text, job)?, columns)),
