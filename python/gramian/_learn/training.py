@@ -30,7 +30,7 @@ from gramian._learn.routes import (
 )
 from gramian._learn.scorers import Scorer, Tables
 from gramian._learn.targets import Rows, Targets
-from gramian._learn.tuning import Cropped, SearchSpace, Tuned, Tuner
+from gramian._learn.tuning import Cropped, SearchSpace, Tuned, Tuner, size_factor
 from gramian._runtime.errors import Notice, Setting, warn
 from gramian._runtime.job import counting
 from gramian._wrappers import Definite, Nystroem
@@ -165,7 +165,11 @@ def trained(data: TrainingSet, job: _core.Job) -> tuple[Model, Tuned]:
     data = data.merged()[0]
     if data.search.has_choices and len(sample := _sample(data)) < len(data):
         tuner = sample.tuner(sample.route(job), np.arange(len(sample)))
-        data = data.with_options(tuner.tuned(with_final=False).options)
+        options = tuner.tuned(with_final=False).options
+        if data.search.alphas is None:
+            growth = size_factor(data.targets) / size_factor(sample.targets)
+            options = options._replace(alpha=float(f"{options.alpha * growth:.3g}"))
+        data = data.with_options(options)
     route = data.route(job)
     tuned = data.tuner(route, np.arange(len(data))).tuned(with_final=True)
     assert tuned.final is not None

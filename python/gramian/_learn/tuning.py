@@ -86,6 +86,11 @@ class _Result:
         return max(clear, key=lambda found: found[0])[1] if clear else self
 
 
+def size_factor(targets: Targets) -> float:
+    """The share of the usual penalty that suits so many texts."""
+    return min(len(np.unique(targets.copies)) / _MANY, 1)
+
+
 class Tuner:
     """Tunes on `rows`, and never looks at the targets of the others."""
 
@@ -133,7 +138,7 @@ class Tuner:
 
     def _candidates(self, loss: str, idfs: list[bool]) -> list[Options]:
         texts = len(np.unique(self._own.copies))
-        share = (self._search.first_alpha or _FIRST_ALPHA) * min(texts / _MANY, 1)
+        share = (self._search.first_alpha or _FIRST_ALPHA) * size_factor(self._own)
         return [
             Options(loss, alpha, idf)
             for idf in idfs
