@@ -69,7 +69,7 @@ def bacteria(folder: Path) -> None:
 def evolved(folder: Path) -> None:
     for length, seeds in (16_000, range(5)), (10**6, range(2)):
         for branch in 0.002, 0.02:
-            counts, supports = np.zeros(4, int), {True: [], False: []}
+            counts, sure = np.zeros(4, int), [0, 0]
             for seed in seeds:
                 genomes, truth = evolve(LEAVES, length, 100 + seed, branch)
                 files = [folder / f"{i}.fa" for i in range(LEAVES)]
@@ -79,10 +79,9 @@ def evolved(folder: Path) -> None:
                 trees = [inner_branches(tree.support, LEAVES), joined_by_dendropy(mash(files))]
                 trees.append(joined_by_dendropy(mash(files, "-s", "100000")))
                 counts += [len(truth), *(len(found & truth) for found in trees)]
-                for group, share in tree.support.items():
-                    for side in inner_branches([group], LEAVES):
-                        supports[side in truth].append(share)
-            sure = [sum(share >= 0.95 for share in supports[is_true]) for is_true in (True, False)]
+                shares = ((inner_branches([g], LEAVES), s) for g, s in tree.support.items())
+                for side in {side for sides, share in shares for side in sides if share >= 0.95}:
+                    sure[side not in truth] += 1
             print(
                 f"{length:,} bases, branches of {branch}: true, ours, Mash, with -s 100000", counts
             )

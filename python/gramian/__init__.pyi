@@ -67,6 +67,10 @@ from ._measures.ngram import Presence as Presence
 from ._measures.ngram import Spectrum as Spectrum
 from ._measures.ngram import jensen_shannon as jensen_shannon
 from ._measures.ngram import ngrams as ngrams
+from ._overlap.duplicates import NearDuplicates as NearDuplicates
+from ._overlap.duplicates import near_duplicates as near_duplicates
+from ._overlap.passages import Passages as Passages
+from ._overlap.passages import shared_passages as shared_passages
 from ._records import Linkage as Linkage
 from ._records import Linker as Linker
 from ._records import dedupe as dedupe

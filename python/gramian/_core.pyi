@@ -173,6 +173,23 @@ class WordList:
     def names(self) -> list[Any]: ...
     def z_scores(self, strings: Strings, job: Job) -> NDArray[np.float64]: ...
 
+def characters(strings: Strings, job: Job) -> list[int]: ...
+
+@final
+class Overlap:
+    def __new__(
+        cls,
+        rows: Strings,
+        columns: Strings | None,
+        table: list[tuple[int, list[tuple[str, bytes]]]] | None,
+    ) -> Overlap: ...
+    def near_duplicates(
+        self, n: int, by_containment: bool, threshold: float, dropped: NDArray[np.bool_], job: Job
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.uint64]]: ...
+    def shared_passages(
+        self, n: int, job: Job
+    ) -> tuple[list[NDArray[np.int64]], NDArray[np.uint64]]: ...
+
 def neighbour_joining(
     distances: NDArray[np.float64], job: Job
 ) -> list[tuple[list[int], list[float]]]: ...

@@ -35,7 +35,9 @@ def private_names(source):
         yield from (
             path
             for path in paths
-            if re.match(r"gramian(?!\._cli\b|\._runtime\.(errors|files|text)\b).*\._[a-z]", path)
+            if re.match(
+                r"gramian(?!\._cli\b|\._runtime\.(cells|errors|files|text)\b).*\._[a-z]", path
+            )
         )
 
 

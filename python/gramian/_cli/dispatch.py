@@ -35,6 +35,10 @@ SECTIONS = {
         "link": "Match the rows of one table with those of another.",
         "dedupe": "Group the rows of a table that are the same thing.",
     },
+    "Clean a corpus": {
+        "near-duplicates": "Remove the texts that repeat others.",
+        "passages": "Find the passages that texts share.",
+    },
     "Compare texts": {
         "nearest": "Find what each text is closest to.",
         "embed": "Give each text coordinates, and draw them.",

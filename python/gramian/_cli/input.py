@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -28,6 +30,8 @@ FORMATS = (
 )
 _PLAIN = ("", ".txt", ".text", ".md", ".zip", ".tar", ".tgz")
 _SHORT = 50
+_ROLES = ("text", "label", "name")
+_LARGE_BATCH = 50_000
 
 
 @dataclass
@@ -42,6 +46,8 @@ class Texts:
     group_ids: list[str] | None = None
     # Each text's labels, if the file has lists of them.
     label_sets: list[set[str]] | None = None
+    # With all their columns, if `table` was asked for.
+    rows: list[list[Any]] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -62,7 +68,7 @@ class Texts:
         if not kept:
             raise InputError(f"Every text of {self.path} is excluded.")
         parts: dict[str, Any] = {}
-        for name in "texts", "labels", "names", "group_ids", "label_sets":
+        for name in "texts", "labels", "names", "group_ids", "label_sets", "rows":
             cells = getattr(self, name)
             parts[name] = cells and [cells[i] for i in kept]
         return replace(self, **parts)
@@ -128,6 +134,7 @@ class Reading(Tables):
         to_score: bool = False,
         group: str | int | None = None,
         per_file: bool | Literal["auto"] = False,
+        table: bool = False,
     ) -> tuple[Texts, Texts | None]:
         """Read a command's arguments. The second needs labels only if it is `to_score`.
 
@@ -135,9 +142,8 @@ class Reading(Tables):
         """
         if path == second_path == "-":
             raise click.UsageError("Only one of the two arguments can be standard input.")
-        corpus = gramian.read(
-            path, **self._options(), group=group, per_file=per_file, strict=second_path is None
-        )
+        more: Any = {"group": group, "per_file": per_file, "table": table}
+        corpus = gramian.read(path, **self._options(), **more, strict=second_path is None)
         first, second = self._texts(path, corpus, to_learn), None
         if second_path is not None:
             corpus = self._read_second(second_path, first, to_score)
@@ -171,8 +177,51 @@ class Reading(Tables):
 
     def stream(self, path: str, *, to_learn: bool = False, size: int = 10_000) -> Iterator[Texts]:
         """Read an argument of any length, a batch at a time. No batch is empty."""
+        return self._batches(
+            path, gramian.read_batches(path, size=size, **self._options()), to_learn
+        )
+
+    def load_beside(
+        self, small: str, large: str, *, streamed_first: bool = False, table: bool = False
+    ) -> tuple[Texts, Iterator[Texts]]:
+        """One argument whole, and the other in batches. A column need only be in one of them."""
+        if small == large == "-":
+            raise click.UsageError("Only one of the two arguments can be standard input.")
+        formats = (self.format, self.second_format)[:: -1 if streamed_first else 1]
+        if _suffix(small) == _suffix(large) not in _PLAIN:
+            formats = (formats[0] or self.format, formats[1] or self.format)
+        whole, lacking = self._leniently(
+            small, formats[0], lambda **o: iter([gramian.read(small, **o)])
+        )
+        read = partial(gramian.read_batches, large, size=_LARGE_BATCH, table=table)
+        batches, also_lacking = self._leniently(large, formats[1], read)
+        for name in sorted(lacking & also_lacking):
+            raise InputError(f"--{name} applies neither to {small} nor to {large}. Leave it out.")
+        texts = self._texts(small, next(whole), False).excluding(self.exclude)
+        return texts, self._batches(large, batches, False)
+
+    def _leniently(
+        self, path: str, format: str | None, read: Callable[..., Iterator[Corpus]]
+    ) -> tuple[Iterator[Corpus], set[str]]:
+        """Also the options that did not apply."""
+        options, lacking = self._options() | {"format": format, "strict": False}, set[str]()
+        if format is None and path != "-" and _suffix(path) in _PLAIN:
+            lacking = {role for role in _ROLES if options.pop(role) is not None}
+        while True:
+            try:
+                first = next(batches := read(**options))
+            except InputError as error:
+                # Such an error starts with the column that is not there.
+                if path == "-" or error.parameter not in _ROLES or isinstance(error.args[0], str):
+                    raise
+                lacking.add(error.parameter)
+                del options[error.parameter]
+            else:
+                return chain([first], batches), lacking.union(first.unused)
+
+    def _batches(self, path: str, corpora: Iterator[Corpus], to_learn: bool) -> Iterator[Texts]:
         count, are_words = 0, None
-        for corpus in gramian.read_batches(path, size=size, **self._options()):
+        for corpus in corpora:
             if are_words is None:
                 are_words = _are_words(corpus.texts)
                 _note_guesses(path, corpus)
@@ -225,9 +274,8 @@ class Reading(Tables):
         collapse = to_learn if self.collapse_whitespace is None else self.collapse_whitespace
         texts = [normalize_text(text, self.lowercase, collapse) for text in corpus.texts]
         names = corpus.names if corpus.has_names else _names_from_texts(corpus, are_words)
-        return Texts(
-            _where(path), texts, corpus.labels, names, corpus, corpus.groups, corpus.label_sets
-        )
+        by_text = corpus.groups, corpus.label_sets, corpus.table.rows if corpus.table else None
+        return Texts(_where(path), texts, corpus.labels, names, corpus, *by_text)
 
 
 def naming_texts(**arguments: Texts) -> AbstractContextManager[None]:

@@ -70,6 +70,22 @@ class Command(click.Command):
                 formatter.write_dl(records)
 
 
+def overlap_options(function: Callable[..., None]) -> Callable[..., None]:
+    """What `near-duplicates` and `passages` compare."""
+    unit = click.option(
+        "--unit", type=click.Choice(["word", "char"]), default="word", help="[default: word]"
+    )
+    fold = click.option(
+        "--fold/--no-fold",
+        default=True,
+        help="Ignore case, accents, punctuation and white space.  [default: on]",
+    )
+    jobs = click.option(
+        "-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]"
+    )
+    return unit(fold(jobs(function)))
+
+
 def option(*names: str, **settings: Any) -> Maker:
     def in_section(section: str) -> click.Option:
         made = _SectionOption(names, **settings)

@@ -37,6 +37,30 @@ def check_outputs(inputs: Iterable[str | None], output: str | None, *pictures: s
                 raise InputError(f"A picture's name must end in .png, .svg or .pdf, unlike {path}.")
 
 
+def reserve(
+    *tables: str | None,
+    pictures: Iterable[str | None] = (),
+    page: str | None = None,
+    other: str | None = None,
+) -> None:
+    """Refuse before the work what could not be written after it."""
+    drawn = list(filter(None, pictures))
+    paths = list(filter(None, (*tables, *drawn, page, other)))
+    if paths.count("-") > 1:
+        raise click.UsageError("Only one output can be standard output.")
+    for path in paths:
+        if path != "-":
+            reserve_output(path)
+    for path in filter(None, tables):
+        gramian.table_format(path)
+    for path in drawn:
+        plotting()
+        if Path(path).suffix.lower() not in _PICTURES:
+            raise InputError(f"A picture's name must end in .png, .svg or .pdf, unlike {path}.")
+    if page and not page.lower().endswith((".html", ".htm")):
+        raise InputError(f"A report's name must end in .html, unlike {page}.")
+
+
 @contextmanager
 def writing(path: str) -> Iterator[None]:
     """Around a write: a signal leaves no half of a file, and a failure names it."""

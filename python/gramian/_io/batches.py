@@ -35,6 +35,7 @@ def read_batches(
     lowercase: bool = False,
     collapse_whitespace: bool = False,
     merge_labels: bool = False,
+    table: bool = False,
     strict: bool = True,
     max_bytes: int = MAX_BYTES,
 ) -> Iterator[Corpus]:
@@ -53,7 +54,7 @@ def read_batches(
         Texts in a batch. The last has fewer, as has one that reaches 2**26 characters.
     format, text, label, name, group, header, separator, quoted, sheet, encoding
         As in `read`.
-    lowercase, collapse_whitespace, merge_labels, strict
+    lowercase, collapse_whitespace, merge_labels, table, strict
         As in `read`.
     max_bytes : int, default=2**30
         The limit on one record, and on the expansion of any other source.
@@ -84,6 +85,7 @@ def read_batches(
         sheet=sheet,
         encoding=encoding,
         max_bytes=max_bytes,
+        table=table,
         streaming=True,
     )
     file, where = place(path)

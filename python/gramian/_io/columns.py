@@ -157,7 +157,11 @@ def pick(blocks: Iterable[Cells], where: str, options: Options) -> Iterator[Reco
             None if i is None else list(columns[i]) for i in (roles.label, roles.name, roles.group)
         )
         guesses = _guesses(roles, header, options) if len(columns) > 1 else ()
-        yield Records(block.format, texts, labels, names, headings, guesses, groups)
+        records = Records(block.format, texts, labels, names, headings, guesses, groups)
+        if options.table:
+            records.rows = list(map(list, zip(*(block.values or columns), strict=True)))
+            records.has_header = header is not None
+        yield records
 
 
 def _check_rivals(roles: Roles, headings: Sequence[str], where: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import Literal
@@ -11,8 +11,9 @@ from gramian._io.genomes import as_genome
 from gramian._io.options import MAX_BYTES, Format, Options
 from gramian._io.records import ListCell, Records, joined_records
 from gramian._io.source import blocks, naming_memory, place
+from gramian._io.table import Table
 from gramian._io.tidy import Tidier
-from gramian._io.views import as_records
+from gramian._io.views import as_cells, as_records
 from gramian._runtime import checks
 from gramian._runtime.errors import InputError
 from gramian._runtime.naming import public
@@ -35,6 +36,8 @@ class Corpus:
     label_sets : list of set of str, or None
         Each text's labels, if a list in JSON or Parquet gave some text several. In `labels` they
         are joined by ``;``.
+    table : Table or None
+        With ``table=True``, the source's row for each text.
     format : str or None
         The format that was read, such as ``"csv"``. A folder of documents is ``"document"``,
         and files that were read `per_file` are ``"genome"``.
@@ -53,6 +56,7 @@ class Corpus:
     names: list[str]
     groups: list[str] | None = field(default=None, kw_only=True)
     label_sets: list[set[str]] | None = field(default=None, compare=False, kw_only=True)
+    table: Table | None = field(default=None, compare=False, kw_only=True)
     format: str | None = field(default=None, compare=False, kw_only=True)
     columns: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
     has_names: bool = field(default=True, compare=False, kw_only=True)
@@ -85,6 +89,7 @@ def read(
     collapse_whitespace: bool = False,
     merge_labels: bool = False,
     per_file: bool | Literal["auto"] = False,
+    table: bool = False,
     strict: bool = True,
     max_bytes: int = MAX_BYTES,
 ) -> Corpus:
@@ -133,6 +138,9 @@ def read(
         Read each file of sequences as one genome, named by the file, with an ``N`` between its
         contigs. "auto" does so for several FASTA files of DNA, unless they hold sets of short
         sequences, as the commands that do not learn do.
+    table : bool, default=False
+        Keep every column too, as it was, for `write_table`. Values of JSON and Parquet keep their
+        types.
     strict : bool, default=True
         Refuse an option that does not apply to the source, such as `label` for a folder of
         documents. False suits one set of options for sources of several kinds.
@@ -173,6 +181,7 @@ def read(
         encoding=encoding,
         max_bytes=max_bytes,
         per_file=per_file,
+        table=table,
     )
     file, where = place(path)
     tidier = Tidier(where, options, lowercase, collapse_whitespace, merge_labels)
@@ -195,6 +204,10 @@ def tidy_records(file: Path | None, tidier: Tidier, strict: bool) -> Iterator[Re
         if options.per_file is True and firsts[0].format in ("fasta", "fastq"):
             firsts = [as_genome(firsts[0], PurePath(where).name)]
         for records in chain(firsts, found):
+            if options.table and records.rows is None:
+                (cells,) = as_cells(iter([records]), where)
+                rows = list(map(list, zip(*cells.columns, strict=True)))
+                records = replace(records, rows=rows, columns=tuple(cells.header or ["text"]))
             yield tidier(records, is_all=len(firsts) == 1)
 
 
@@ -203,12 +216,17 @@ def as_corpus(records: Records, options: Options, before: int = 0) -> Corpus:
     if labels and ListCell in set(map(type, labels)):
         sets = [set(x.items) if isinstance(x, ListCell) else {x} - {""} for x in labels]
         labels = list(map(str, labels))
+    table = None
+    if records.rows is not None:
+        columns, format = list(records.columns), records.format
+        table = Table(columns, records.rows, format=format, has_header=records.has_header)
     return Corpus(
         records.texts,
         labels,
         records.names or [str(before + i + 1) for i in range(len(records.texts))],
         groups=records.groups,
         label_sets=sets,
+        table=table,
         format=records.format,
         columns=records.columns,
         has_names=bool(records.names),

@@ -44,7 +44,7 @@ def delimited_cells(format: str, text: Text, options: Options) -> Iterator[Cells
     if quoted is None and separator != "\t" and (format, separator) != ("tsv", _NO_SEPARATOR):
         quoted = True
     # Whole rows keep their blanks, unless these belong to the separator, as in `a, b, c`.
-    trim = not options.whole_rows or (
+    trim = not (options.whole_rows or options.table) or (
         text.head.count(f"{separator} ") > 0.9 * text.head.count(separator)
         or f'{separator} "' in _QUOTED_CELL.sub('"', text.head)
     )

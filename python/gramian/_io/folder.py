@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -209,7 +210,7 @@ def _joined(parts: dict[str, Records], where: str, options: Options) -> Records:
     """Several files of records as one. A file without labels of its own is a label."""
     groups = {path: _without_split(path) for path in parts}
     are_tasks = len(set(groups.values())) > 1 and all(map(_SPLIT.search, parts))
-    texts, labels, names = [], [], []
+    labels, names = [], []
     for path, part in parts.items():
         group, own = groups[path], part.labels
         # Headers that never repeat are descriptions, and those that always do say nothing.
@@ -218,7 +219,6 @@ def _joined(parts: dict[str, Records], where: str, options: Options) -> Records:
             own = [group] * len(part.texts)
         elif are_tasks:
             own = [f"{group}:{label}" for label in own]
-        texts += part.texts
         labels += own
         names += [f"{path}:{name}" for name in part.names or range(1, len(part.texts) + 1)]
     if are_tasks:
@@ -227,7 +227,9 @@ def _joined(parts: dict[str, Records], where: str, options: Options) -> Records:
             f"{some(labels[:1])}. To read one, name its file, as in {where}/{next(iter(parts))}."
         )
     format = next((part.format for part in parts.values()), "lines")
-    units = [unit for part in parts.values() for unit in part.groups or [""] * len(part.texts)]
-    return Records(
-        format, texts, labels if any(labels) else None, names, groups=units if any(units) else None
-    )
+    whole = joined_records(list(parts.values())) if parts else Records(format, [])
+    if whole.rows and any(part.columns != whole.columns for part in parts.values()):
+        raise InputError(f"{where} holds tables with different columns. Name one file.")
+    columns = whole.columns if whole.rows else ()
+    labelled = labels if any(labels) else None
+    return replace(whole, labels=labelled, names=names, columns=columns, guesses=())

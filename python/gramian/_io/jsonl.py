@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from gramian._io.columns import has_a_role
 from gramian._io.header import SAMPLE_ROWS
 from gramian._io.options import Options
-from gramian._io.records import Cells, file_cell
+from gramian._io.records import Absent, Cells, file_cell
 from gramian._io.text import Text
 from gramian._runtime.cells import heading_key
 from gramian._runtime.errors import InputError, Setting
@@ -26,11 +26,13 @@ _AS_RECORDS = 'Each line must hold one record, as pandas writes them with orient
 def json_cells(text: Text, options: Options) -> Iterator[Cells]:
     """The keys of the first block are the columns."""
     header: list[str] = []
+    needs_all = options.whole_rows or options.table
     for block in text.grouped(_objects(text)):
         keys = list(dict.fromkeys(chain.from_iterable(record for _, record in block)))
         if not header:
-            header = keys if options.whole_rows else _candidates(keys, block, options)
-        for key in (key for key in keys if has_a_role(key) and key not in header):
+            header = keys if needs_all else _candidates(keys, block, options)
+        known = set(header)
+        for key in (k for k in keys if k not in known and (needs_all or has_a_role(k))):
             place = next(place for place, record in block if key in record)
             raise InputError(
                 f"{text.where}, {place}: the key {key!r} comes too late, as the first records have "
@@ -43,7 +45,12 @@ def json_cells(text: Text, options: Options) -> Iterator[Cells]:
                 f"{missing:,} empty cells"
             )
         columns = [[file_cell(record.get(key)) for _, record in block] for key in header]
-        yield Cells("jsonl", header, columns, partial(_require_strings, block, header, text.where))
+        cells = Cells(
+            "jsonl", header, columns, partial(_require_strings, block, header, text.where)
+        )
+        if options.table:
+            cells.values = [[record.get(key, Absent.KEY) for _, record in block] for key in header]
+        yield cells
 
 
 def _candidates(keys: list[str], block: _Objects, options: Options) -> list[str]:

@@ -45,6 +45,8 @@ class Options:
     per_file: bool | str = False
     # Whether the rows are wanted as they are, with no column of texts among them.
     whole_rows: bool = False
+    # Whether they are wanted beside the texts.
+    table: bool = False
     # Whether a text file comes in many blocks, of which the first settles every guess, or in one.
     streaming: bool = False
 
@@ -76,6 +78,7 @@ class Options:
             raise InputError(
                 Setting("separator", mark), " must be one character, such as ';', or 'tab'."
             )
+        checks.flag("table", self.table)
         if self.per_file != "auto":
             self.per_file = checks.flag("per_file", self.per_file)
         checks.integer("max_bytes", self.max_bytes, 1)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from gramian._io.extras import library
@@ -37,7 +38,10 @@ def parquet_cells(data: bytes, where: str, options: Options) -> Iterator[Cells]:
         for batch in file.iter_batches(batch_size, use_threads=False):
             if fields and batch.num_rows:
                 columns = zip(batch.columns, fields, strict=True)
-                yield Cells("parquet", header, [_texts(*each, where, arrow) for each in columns])
+                cells = Cells("parquet", header, [_texts(*each, where, arrow) for each in columns])
+                if options.table:
+                    cells.values = list(map(_values, batch.columns, cells.columns, fields))
+                yield cells
     except MemoryError:
         raise
     except (arrow.ArrowException, OSError, UnicodeDecodeError) as error:
@@ -99,6 +103,14 @@ def _texts(column: Any, field: Any, where: str, arrow: Any) -> list[str]:
             f"{where}: the column {field.name!r} cannot be read as text ({error}). Save the file "
             f"without it."
         ) from None
+
+
+def _values(column: Any, texts: Sequence[str], field: Any) -> Sequence[Any]:
+    """The values in their own types, or as text where Python has no such type."""
+    with suppress(OverflowError, ValueError):
+        if not _period_frequency(field):
+            return list(column.to_pylist())
+    return texts
 
 
 def _period_frequency(field: Any) -> str | None:

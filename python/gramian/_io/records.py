@@ -1,5 +1,6 @@
 """What every format is read into, a block at a time."""
 
+import enum
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -9,7 +10,7 @@ from gramian._runtime.cells import stored_text
 
 LABEL_SEPARATOR = ";"
 # The fields of `Records` that have an entry for each text, or are None.
-_BY_TEXT = ("texts", "labels", "names", "groups")
+_BY_TEXT = ("texts", "labels", "names", "groups", "rows")
 
 
 @dataclass
@@ -23,6 +24,9 @@ class Records:
     columns: tuple[str, ...] = ()
     guesses: tuple[str, ...] = ()
     groups: list[str] | None = None
+    rows: list[list[Any]] | None = None
+    """With all the columns, and values of their own types."""
+    has_header: bool = True
 
     def part(self, rows: slice) -> "Records":
         fields = {name: getattr(self, name) for name in _BY_TEXT}
@@ -38,9 +42,17 @@ class Cells:
     columns: Sequence[Sequence[str]]
     require_strings: Callable[[int], None] | None = None
     """Where cells are typed: raises unless this column was all strings."""
+    values: Sequence[Sequence[Any]] | None = None
+    """Where cells are typed, and the option `table` is set: the columns before they became text."""
 
 
 Block: TypeAlias = Records | Cells
+
+
+class Absent(enum.Enum):
+    """The value of a key that a JSON record lacks, which is not the same as null."""
+
+    KEY = enum.auto()
 
 
 class ListCell(str):
@@ -77,8 +89,10 @@ def joined_cells(parts: Sequence[Cells]) -> Cells:
                 part.require_strings(column)
 
     columns = list(map(_flat, zip(*(part.columns for part in parts), strict=True)))
-    return replace(parts[0], columns=columns, require_strings=require_strings)
+    typed = zip(*(part.values or part.columns for part in parts), strict=True)
+    values = list(map(_flat, typed)) if parts[0].values else None
+    return replace(parts[0], columns=columns, require_strings=require_strings, values=values)
 
 
-def _flat(lists: Iterable[Sequence[str]]) -> list[str]:
+def _flat(lists: Iterable[Sequence[Any]]) -> list[Any]:
     return list(chain.from_iterable(lists))

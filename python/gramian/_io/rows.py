@@ -93,8 +93,8 @@ def _is_total(row: Row, first: Row) -> bool:
 def _doubt(row: Row, what: str, where: str) -> None:
     """It may be a record after all, and a record is never dropped on a guess."""
     warn(
-        f"{where}, line {row.line}: read {some(c for c in row.cells if c.strip())} as data, though it "
-        f"looks like {what}. If it is, remove the row."
+        f"{where}, line {row.line}: read {some(c for c in row.cells if c.strip())} as data, "
+        f"though it looks like {what}. If it is, remove the row."
     )
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from urllib.parse import unquote
 
 from gramian._io.compression import stem_and_suffix
@@ -50,19 +49,23 @@ def one_table(shards: Iterable[tuple[str, Iterable[Block]]], where: str) -> Iter
                 continue
             header = list(block.header or (str(i + 1) for i in range(len(block.columns))))
             added = {key: value for key, value in keys.items() if key not in header}
-            filled = ([_partition(value)] * len(block.columns[0]) for value in added.values())
-            header, columns = [*header, *added], [*block.columns, *filled]
+            filled = [[_partition(value)] * len(block.columns[0]) for value in added.values()]
+            header = [*header, *added]
             first = first or (path, header)
             if sorted(header) != sorted(first[1]):
                 raise InputError(
                     f"{where} holds the parts of one table, but {first[0]} has the columns "
                     f"{some(first[1], 20)}, and {path} has {some(header, 20)}. Name one file."
                 )
-            if header != first[1]:
-                columns = [columns[header.index(name)] for name in first[1]]
-                block = replace(block, require_strings=None)
-            yield replace(
-                block, header=first[1] if block.header or added else None, columns=columns
+            is_same = header == first[1]
+            order = range(len(header)) if is_same else list(map(header.index, first[1]))
+            columns, values = [*block.columns, *filled], [*(block.values or ()), *filled]
+            yield Cells(
+                block.format,
+                first[1] if block.header or added else None,
+                [columns[i] for i in order],
+                block.require_strings if is_same else None,
+                block.values and [values[i] for i in order],
             )
 
 

@@ -2,17 +2,21 @@
 
 import codecs
 import csv
+import datetime
 import json
 import math
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, islice
 from numbers import Integral, Real
 from typing import IO, Any, TypeAlias
 
 from gramian._io.extras import library
 from gramian._io.formulas import inert
+from gramian._io.records import Absent
 from gramian._runtime.cells import distinct, stored_text
 from gramian._runtime.errors import InputError
 
@@ -23,22 +27,29 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 2**20, 2**14, 2**15 - 1
 _GROUP_CELLS = 2**20
 
 
-def write_delimited(file: IO[bytes], header: list[str], rows: Rows, separator: str) -> None:
+def write_delimited(file: IO[bytes], rows: Rows, separator: str, guard: bool) -> None:
     writer = csv.writer(_UTF8(file, "backslashreplace"), delimiter=separator, lineterminator="\n")
 
     def guarded(cell: Any) -> Any:
-        return inert(cell, separator) if isinstance(cell, str) else cell
+        return inert(cell, separator) if guard and isinstance(cell, str) else cell
 
     writer.writerows(
         [c if type(c) in (int, float) and c == c else guarded(_plain(c)) for c in row]
-        for row in chain([header], rows)
+        for row in rows
     )
 
 
 def write_json(file: IO[bytes], header: list[str], rows: Rows, as_array: bool) -> None:
     out, keys = _UTF8(file, "backslashreplace"), distinct(header)
-    records = (dict(zip(keys, map(_finite, row), strict=True)) for row in rows)
-    lines = map(json.JSONEncoder(ensure_ascii=False).encode, records)
+    records = (
+        {
+            key: cell if isinstance(cell, list | dict) else _finite(cell)
+            for key, cell in zip(keys, row, strict=True)
+            if cell is not Absent.KEY
+        }
+        for row in rows
+    )
+    lines = map(json.JSONEncoder(ensure_ascii=False, default=stored_text).encode, records)
     out.write("[" * as_array)
     for i, line in enumerate(lines):
         out.write(f"{',' * bool(i)}\n{line}" if as_array else f"{line}\n")
@@ -88,49 +99,58 @@ def _fill_sheet(book: Any, header: list[str], rows: Rows, where: str) -> None:
 
 def write_parquet(file: IO[bytes], header: list[str], rows: Rows, where: str) -> None:
     arrow, parquet = (library(name, where) for name in ("pyarrow", "pyarrow.parquet"))
-    kinds: list[set[type]] = [set() for _ in header]
+    kinds: list[list[Any]] = [[] for _ in header]
     groups = 0
     # A column's type is known only after its last row.
     with tempfile.TemporaryFile() as spool:
         for group in _batched(rows, max(1, _GROUP_CELLS // len(header))):
-            columns = [list(map(_plain, column)) for column in zip(*group, strict=True)]
+            columns = [list(map(_typed, column)) for column in zip(*group, strict=True)]
             for seen, column in zip(kinds, columns, strict=True):
-                seen.update(_kind(cell) for cell in column if cell is not None and cell != "")
+                seen.append(_arrow_type([cell for cell in column if cell != ""], arrow))
             pickle.dump(columns, spool)
             groups += 1
         spool.seek(0)
-        names = [_arrow_type(seen) for seen in kinds]
-        schema = arrow.schema(list(zip(map(_encodable, distinct(header)), names, strict=True)))
+        types = [_common_type(seen, arrow) for seen in kinds]
+        schema = arrow.schema(list(zip(map(_encodable, distinct(header)), types, strict=True)))
         with parquet.ParquetWriter(file, schema) as writer:
             for _ in range(groups):
-                typed = zip(pickle.load(spool), names, strict=True)
-                arrays = [[_as_type(cell, name) for cell in column] for column, name in typed]
+                typed = zip(pickle.load(spool), types, strict=True)
+                arrays = [_converted(column, kind == arrow.string()) for column, kind in typed]
                 writer.write_table(arrow.table(arrays, schema=schema))
 
 
-def _kind(cell: Any) -> type:
-    return str if isinstance(cell, int) and not -(2**63) <= cell < 2**63 else type(cell)
+def _typed(cell: Any) -> Any:
+    own = isinstance(cell, list | dict | bytes | Decimal | datetime.date) and cell == cell
+    return cell if own else _plain(cell)
 
 
-def _arrow_type(kinds: set[type]) -> str:
-    if kinds and kinds <= {int, float}:
-        return "float64" if float in kinds else "int64"
-    return "bool" if kinds == {bool} else "string"
+def _arrow_type(cells: list[Any], arrow: Any) -> Any:
+    """Values that have no type in common are text."""
+    try:
+        return arrow.array(cells).type
+    except (arrow.ArrowException, OverflowError, UnicodeError):
+        return arrow.string()
 
 
-def _as_type(cell: Any, name: str) -> Any:
-    if cell is None or (cell == "" and name != "string"):
-        return None
-    return (
-        _encodable(stored_text(cell))
-        if name == "string"
-        else float(cell)
-        if name == "float64"
-        else cell
-    )
+def _common_type(types: list[Any], arrow: Any) -> Any:
+    schemas = [arrow.schema({"column": kind}) for kind in (arrow.null(), *types)]
+    with suppress(arrow.ArrowException):
+        kind = arrow.unify_schemas(schemas, promote_options="permissive").types[0]
+        # Parquet cannot store an object without keys.
+        if kind != arrow.null() and "struct<>" not in str(kind):
+            return kind
+    return arrow.string()
+
+
+def _converted(cells: list[Any], to_text: bool) -> list[Any]:
+    if to_text:
+        return [None if cell is None else _encodable(stored_text(cell)) for cell in cells]
+    return [None if cell == "" else cell for cell in cells]
 
 
 def _plain(cell: Any) -> str | bool | int | float | None:
+    if cell is Absent.KEY:
+        return None
     if cell is None or type(cell) in (str, bool, int):
         return cell  # type: ignore[no-any-return]
     if isinstance(cell, Integral):

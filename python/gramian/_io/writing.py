@@ -6,6 +6,7 @@ import lzma
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import PurePath
 from typing import IO, Any, Literal, TypeAlias, get_args
 
@@ -58,6 +59,8 @@ def write_table(
     *,
     columns: Sequence[str] | None = None,
     format: TableFormat | None = None,
+    header: bool = True,
+    guard: bool = True,
 ) -> None:
     """Write a table, whole or not at all, so that no spreadsheet runs its text as a formula.
 
@@ -72,6 +75,10 @@ def write_table(
         The names of the columns, if `table` is an iterable of rows. It may be of any length.
     format : {"csv", "tsv", "jsonl", "json", "xlsx", "parquet"}, optional
         By default the suffix decides, and an unknown one gives CSV.
+    header : bool, default=True
+        Whether CSV and TSV start with the names of the columns.
+    guard : bool, default=True
+        In CSV and TSV, put an apostrophe before what a spreadsheet would run as a formula.
 
     Examples
     --------
@@ -86,22 +93,24 @@ def write_table(
     where = os.fspath(path)
     kind = checks.choice("format", format, get_args(TableFormat)) if format else table_format(path)
     names, rows = (columns, table) if columns is not None else _rows(table)
-    if not (header := list(map(str, names))):
+    if not (headings := list(map(str, names))):
         raise InputError("table has no columns. Pass at least one.")
-    rows = _of_width(rows, len(header))
+    rows = _of_width(rows, len(headings))
     with ExitStack() as stack:
         file = _compressing(
             stack.enter_context(whole_file(path)), PurePath(where).suffix.lower(), stack
         )
         match kind:
             case "csv" | "tsv":
-                writers.write_delimited(file, header, rows, "," if kind == "csv" else "\t")
+                writers.write_delimited(
+                    file, chain([headings] * header, rows), "," if kind == "csv" else "\t", guard
+                )
             case "jsonl" | "json":
-                writers.write_json(file, header, rows, kind == "json")
+                writers.write_json(file, headings, rows, kind == "json")
             case "xlsx":
-                writers.write_xlsx(file, header, rows, where)
+                writers.write_xlsx(file, headings, rows, where)
             case _:
-                writers.write_parquet(file, header, rows, where)
+                writers.write_parquet(file, headings, rows, where)
 
 
 def _rows(table: Any) -> tuple[Sequence[Any], Iterable[Sequence[Any]]]:

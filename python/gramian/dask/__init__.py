@@ -25,10 +25,20 @@ except ImportError as error:
     ) from error
 
 from gramian.dask._learning import fit, predict
+from gramian.dask._overlap import near_duplicates, shared_passages
 from gramian.dask._plan import Chunks, Plan
 from gramian.dask._records import dedupe, link
 
-__all__ = ["dedupe", "fit", "gram", "link", "nearest", "predict"]
+__all__ = [
+    "dedupe",
+    "fit",
+    "gram",
+    "link",
+    "near_duplicates",
+    "nearest",
+    "predict",
+    "shared_passages",
+]
 
 _MERGED_AT_ONCE = 8
 

@@ -8,6 +8,7 @@ mod job;
 mod linear;
 mod measure;
 mod ngram;
+mod overlap;
 mod records;
 mod sink;
 mod strings;
@@ -36,6 +37,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     compression::register(module)?;
     inexact::register(module)?;
     linear::register(module)?;
+    overlap::register(module)?;
     records::register(module)?;
     trees::register(module)?;
     module.add_class::<measure::Index>()?;

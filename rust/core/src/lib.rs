@@ -12,6 +12,7 @@ pub mod linkage;
 mod measure;
 pub mod measures;
 pub mod normalize;
+pub mod overlap;
 mod pairwise;
 pub mod routes;
 mod runtime;

@@ -10,6 +10,7 @@ mod words;
 
 pub(crate) use alphabet::place_among;
 pub use alphabet::{ABSENT, Alphabet, Symbol};
+pub(crate) use scalars::decode_char;
 pub(crate) use strands::{complement, other_strand, reverse_complement, strand_order};
 
 use std::ops::Range;

@@ -197,7 +197,7 @@ fn scan(bytes: &[u8], decode: bool, job: &Job, mut visit: impl FnMut(Piece)) -> 
 
 /// The first code point of `text` and its length. Unlike `str::chars`, it takes lone surrogates.
 #[inline(always)]
-pub(super) fn decode_char(text: &[u8]) -> (u32, usize) {
+pub(crate) fn decode_char(text: &[u8]) -> (u32, usize) {
     let tail = |index: usize| u32::from(text[index] & 0x3F);
     match u32::from(text[0]) {
         lead @ ..0x80 => (lead, 1),

@@ -26,11 +26,11 @@ impl Keying {
     /// Good for every text in the alphabet of `text`.
     pub fn new(text: &Text, n: usize) -> Self {
         let bits = n.saturating_mul(text.bits_per_symbol() as usize);
-        Self {
-            n,
-            exact_bits: (bits <= 64).then_some(bits as u32),
-            power: BASE.wrapping_pow(n as u32),
-        }
+        Self { exact_bits: (bits <= 64).then_some(bits as u32), ..Self::hashed(n) }
+    }
+
+    pub fn hashed(n: usize) -> Self {
+        Self { n, exact_bits: None, power: BASE.wrapping_pow(n as u32) }
     }
 
     /// The starts of the windows within `span`, which lies in one string, in batches.

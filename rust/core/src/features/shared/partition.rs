@@ -32,7 +32,14 @@ pub struct Windows<'a> {
 /// Makes something of each bucket. A thread has one.
 pub(super) trait Consumer: Send {
     /// The next windows of the bucket, in the order of their strings. No number exceeds `count`.
-    fn take(&mut self, numbers: &[u32], strings: &[u32], count: usize) -> Result<()>;
+    /// Windows that are known by a hash come with `places`: twice their starts, plus their texts.
+    fn take(
+        &mut self,
+        numbers: &[u32],
+        strings: &[u32],
+        places: &[usize],
+        count: usize,
+    ) -> Result<()>;
 
     fn end_bucket(&mut self, bucket: usize, count: usize, job: &Job) -> Result<()>;
 }
@@ -442,7 +449,7 @@ impl<R: Record, C: Consumer> Worker<R, C> {
                 |one, other| windows.keying.confirms(window(one), window(other)),
             )?;
         }
-        self.consumer.take(numbers, &self.strings, self.table.count)?;
+        self.consumer.take(numbers, &self.strings, &self.places, self.table.count)?;
         self.keys.clear();
         self.strings.clear();
         self.places.clear();

@@ -120,7 +120,7 @@ struct Lister<'a> {
 }
 
 impl Consumer for Lister<'_> {
-    fn take(&mut self, numbers: &[u32], strings: &[u32], count: usize) -> Result<()> {
+    fn take(&mut self, numbers: &[u32], strings: &[u32], _: &[usize], count: usize) -> Result<()> {
         if self.used + numbers.len() >= ABSENT as usize {
             return Err(too_many_ngrams());
         }

@@ -67,7 +67,7 @@ struct PairAdder {
 }
 
 impl Consumer for PairAdder {
-    fn take(&mut self, numbers: &[u32], strings: &[u32], count: usize) -> Result<()> {
+    fn take(&mut self, numbers: &[u32], strings: &[u32], _: &[usize], count: usize) -> Result<()> {
         grow(&mut self.words, (count / 64 + 1) * self.stride)?;
         let (words, stride) = (&mut self.words[..], self.stride);
         let place = |number: u32, string: u32| number as usize / 64 * stride + string as usize;
