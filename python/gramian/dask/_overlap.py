@@ -65,7 +65,7 @@ def near_duplicates(
             best = delayed(_within)(search, block, best)
             columns.append(delayed(_kept)(block, best))
         results.append((delayed(_ids)(block), best))
-    results, lengths = compute(results, lengths)
+    results, lengths = compute(results, lengths)  # type: ignore[no-untyped-call]
     order = np.argsort(np.concatenate([ids for ids, _ in results]))
     match = np.concatenate([best.match for _, best in results])[order]
     score = np.concatenate([best.score for _, best in results])[order]
@@ -109,7 +109,7 @@ def shared_passages(
         [delayed(_passages)(own, None if own is other else other, options) for other in columns]
         for own in rows
     ]
-    grid, lengths = compute(grid, [delayed(_length)(block) for block in columns])
+    grid, lengths = compute(grid, [delayed(_length)(block) for block in columns])  # type: ignore[no-untyped-call]
     firsts = np.cumsum([0, *lengths[:-1]]).tolist()
     strips = [Passages.joined(zip(firsts, parts, strict=True)) for parts in grid]
     tops = np.cumsum([0, *(len(strip.row_lengths) for strip in strips[:-1])])
@@ -142,7 +142,7 @@ def _ids(block: _Block) -> NDArray[np.int64]:
 
 def _largest_first(blocks: list[Any], search: DuplicateSearch) -> list[Any]:
     """As many blocks, each with smaller texts than the one before it."""
-    sizes = compute(*(delayed(_sizes)(search, block) for block in blocks))
+    sizes = compute(*(delayed(_sizes)(search, block) for block in blocks))  # type: ignore[no-untyped-call]
     order = np.argsort(-np.concatenate(sizes), kind="stable")
     strata = np.empty(len(order), np.int64)
     strata[order] = np.arange(len(order)) * len(blocks) // max(len(order), 1)

@@ -83,7 +83,7 @@ def near_duplicates(
     def kept_rows(spool: IO[bytes]) -> Iterator[list[Any]]:
         for batch in chain([first], batches):
             found = gramian.near_duplicates(
-                batch.texts, other and other.texts, n_jobs=jobs, **options
+                batch.texts, other.texts if other else None, n_jobs=jobs, **options
             )
             sources = other or batch
             for i, (row, match, score) in enumerate(
