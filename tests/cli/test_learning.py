@@ -216,7 +216,16 @@ def test_explanations_show_words_of_the_winning_label(gramian, sentences, option
     line = f"classify a.tsv - --explain --top 2 --unit word -n 1 {options}"
     (row,) = gramian(line, stdin="nacht unknown wasser").rows
     assert row["label"] == "de"
-    assert set(row["evidence"].split()[::2]) == {"[nacht]", "[wasser]"}
+    assert set(row["evidence"].split()[::2]) == {"[nacht]x1", "[wasser]x1"}
+
+
+def test_explanations_of_characters_show_whole_words_with_their_counts(gramian, sentences):
+    sentences("a.tsv", 30)
+    line = "classify a.tsv - --explain --top 2"
+    (row,) = gramian(line, stdin="Wasser, zzz wasser nacht qqq wasser.").rows
+    assert row["evidence"].split()[::2] == ["[wasser]x3", "[nacht]x1"]
+    (row,) = gramian(line, stdin="nachtwasser").rows
+    assert "]x" not in row["evidence"]
 
 
 @pytest.mark.parametrize(("flag", "weight"), [("none", None), ("balanced", "balanced")])

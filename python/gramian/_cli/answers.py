@@ -76,8 +76,12 @@ def label_set(labels: set[Any]) -> str:
     return ";".join(sorted(map(str, labels)))
 
 
-def shares_cell(shares: list[tuple[Any, float]]) -> str:
-    return "  ".join(f"{_quoted(ngram)} {share:+.2g}" for ngram, share in shares)
+def shares_cell(shares: list[tuple[Any, float, int | None]]) -> str:
+    cells = (
+        f"{_quoted(what)}{f'x{count}' if count else ''} {share:+.2g}"
+        for what, share, count in shares
+    )
+    return "  ".join(cells)
 
 
 def _quoted(ngram: Any) -> str:

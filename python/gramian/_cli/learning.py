@@ -63,8 +63,8 @@ class Learning:
         self.regression = isinstance(y[0], float)
         return y
 
-    def estimator(self, kind: str, measuring: Measuring, reading: Reading) -> Any:
-        measure = measuring.build() if measuring.is_chosen else None
+    def estimator(self, kind: str, measuring: Measuring, reading: Reading, known: Texts) -> Any:
+        measure = measuring.chosen_for(known.texts)
         if kind == "vote":
             return gramian.Vote(
                 measure, self.k or 1, n_jobs=measuring.jobs, random_state=measuring.seed

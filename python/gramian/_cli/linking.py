@@ -13,7 +13,7 @@ import gramian
 from gramian._cli.input import Tables
 from gramian._cli.messages import note
 from gramian._cli.options import bundle, option
-from gramian._cli.output import check_outputs, plotting, save_picture, write_table
+from gramian._cli.output import plotting, reserve, save_picture, write_table
 from gramian._runtime.errors import InputError, counted, some
 
 if TYPE_CHECKING:
@@ -36,14 +36,8 @@ class Linking:
     plot: str | None
     truth: str | None
 
-    def check(self, *inputs: str) -> None:
-        outputs = [self.output or "-", self.review, self.pairs]
-        if outputs.count("-") > 1:
-            raise click.UsageError("--review and --pairs each need a file of their own.")
-        taken: list[str | None] = [*inputs, self.labels]
-        for path in (self.output, self.plot, self.review, self.pairs):
-            check_outputs(taken, path)
-            taken.append(path)
+    def check(self) -> None:
+        reserve(self.output or "-", self.review, self.pairs, pictures=[self.plot])
 
     def options(self, table: Table, path: str, tables: Tables) -> dict[str, Any]:
         """The keywords of `gramian.link` and `gramian.dedupe`."""

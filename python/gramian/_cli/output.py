@@ -25,18 +25,6 @@ TABLE_FORMATS = ".csv, .tsv, .jsonl, .xlsx or .parquet"
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
 
 
-def check_outputs(inputs: Iterable[str | None], output: str | None, *pictures: str | None) -> None:
-    """Refuse before the work what could not be written after it."""
-    for path in (output, *pictures):
-        if path not in (None, "-"):
-            reserve_output(str(path))
-    for path in pictures:
-        if path is not None:
-            plotting()
-            if Path(path).suffix.lower() not in _PICTURES:
-                raise InputError(f"A picture's name must end in .png, .svg or .pdf, unlike {path}.")
-
-
 def reserve(
     *tables: str | None,
     pictures: Iterable[str | None] = (),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian._learn.model import Model
-from gramian._learn.scorers import Shares
+from gramian._learn.readable import largest_first, telling
 from gramian._runtime import checks
 from gramian._runtime.errors import InputError, InputTypeError, Setting
 from gramian._runtime.inputs import as_items
@@ -172,8 +172,10 @@ class Answering:
         against : default=None
             Explain the lead of `label` over this label instead.
         readable : bool, default=False
-            List what tells a reader most: no single letter, no n-gram that is part of another in
-            the list and, for a label, nothing that speaks against it.
+            List what tells a reader most, as (word or n-gram, share, count). For prose these are
+            whole words, with the shares of the n-grams inside them. Otherwise they are n-grams
+            that are no part of another in the list, and the count is None. For a label, nothing is
+            listed that speaks against it.
 
         Returns
         -------
@@ -183,7 +185,7 @@ class Answering:
         top = None if top is None else checks.integer("top", top, 1)
         items = (X,) if is_one else as_items(X, "X")
         raw, evidence = self._raw(items)
-        scores, explained = model.scores(raw, evidence), []
+        scores, explained = model.scores(raw, evidence), list[Any]()
         with self._running() as job:
             for item, own, found in zip(items, scores, evidence, strict=True):
                 direction, known = model.direction(own, label, against), found[0]
@@ -194,8 +196,11 @@ class Answering:
                     constant = model.constant(direction, found) if known else float(own @ direction)
                     shares = [*shares, (_empty(item), constant + of_mark)]
                 either_way = model.classes is None
-                shares = sorted(shares, key=lambda x: -abs(x[1]) if either_way else -x[1])
-                explained.append(_readable(shares, top, either_way) if readable else shares[:top])
+                if readable:
+                    (prepared,) = model.preparation.strings((item,), job).items
+                    explained.append(telling(shares, prepared, top, either_way))
+                else:
+                    explained.append(largest_first(shares, either_way)[:top])
         return explained[0] if is_one else explained
 
     def _raw(self, X: Strings) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -326,20 +331,3 @@ class Predictor(Labelling):
 
 def _empty(item: Any) -> Any:
     return "" if isinstance(item, str) else b"" if isinstance(item, bytes) else ()
-
-
-def _readable(shares: Shares, top: int | None, either_way: bool) -> Shares:
-    """Of "the" and " the ", which tell one thing, only the longer is kept."""
-    shown: dict[Any, float] = {}
-    # Single letters have large shares because every text has many, and tell a reader nothing.
-    telling = [(g, s) for g, s in shares if not (isinstance(g, str) and len(g) < 2 and g.isascii())]
-    for ngram, share in telling or shares:
-        if len(shown) == top or (share <= 0 and not either_way):
-            break
-        if ngram and not any(_is_part(ngram, other) for other in shown):
-            shown = {g: s for g, s in shown.items() if not _is_part(g, ngram)} | {ngram: share}
-    return list(shown.items())
-
-
-def _is_part(part: Any, whole: Any) -> bool:
-    return any(whole[i : i + len(part)] == part for i in range(len(whole)))

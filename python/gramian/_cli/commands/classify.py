@@ -1,7 +1,5 @@
 """`gramian classify`."""
 
-from pathlib import Path
-
 import click
 
 from gramian._cli.answers import Answers, shares_cell
@@ -10,7 +8,8 @@ from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, describe, measure_options
 from gramian._cli.messages import note, progress
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, table_output, write_table
+from gramian._cli.output import reserve, table_output, write_table
+from gramian._cli.overlap import apart
 
 
 @reading_options
@@ -19,7 +18,9 @@ from gramian._cli.output import check_outputs, table_output, write_table
 @click.command(cls=Command)
 @click.argument("train")
 @click.argument("new")
-@click.option("--explain", is_flag=True, help="Show the n-grams that add most to each margin.")
+@click.option(
+    "--explain", is_flag=True, help="Show the words or n-grams that add most to each margin."
+)
 @click.option(
     "--top", type=click.IntRange(1), default=5, metavar="N", help="How many of them.  [default: 5]"
 )
@@ -45,15 +46,15 @@ def classify(
       gramian classify federalist/ federalist/disputed --exclude joint
       gramian classify train.fasta new.fasta -o labels.csv
     """
-    check_outputs([train, new], output)
+    reserve(output)
     kind = learning.kind(measuring)
     if explain:
         _check_explainable(kind, measuring)
-    known, asked = reading.load(train, new, measuring.build(), group=learning.group)
+    known, asked = apart(*reading.load(train, new, measuring.build(), group=learning.group))
     assert asked is not None
-    known = _apart(known, asked)
+    _warn_of_seen(known, asked)
     y = learning.answers(known, kind)
-    model = learning.estimator(kind, measuring, reading)
+    model = learning.estimator(kind, measuring, reading, known)
     with naming_texts(X=known):
         model.fit(known.texts, y, **{} if kind == "vote" else {"groups": known.group_ids})
     with naming_texts(X=asked):
@@ -97,20 +98,10 @@ def _check_explainable(kind: str, measuring: Measuring) -> None:
         )
 
 
-def _apart(known: Texts, asked: Texts) -> Texts:
-    """The training texts without the new ones, if those are a part of the same folder."""
-    try:
-        inner = Path(asked.path).resolve().relative_to(Path(known.path).resolve()).parts
-    except ValueError:
-        inner = ()
+def _warn_of_seen(known: Texts, asked: Texts) -> None:
     new = set(asked.texts)
-    seen = [i for i, text in enumerate(known.texts) if text in new]
-    if seen and inner and len(seen) < len(known):
-        note(f"Left the {len(seen):,} text(s) of {asked.path} out of the training.")
-        return known.without(seen)
-    if seen:
+    if seen := [i for i, text in enumerate(known.texts) if text in new]:
         note(
             f"Warning: {len(seen):,} training text(s) are also among the new ones, such as "
             f"{known.names[seen[0]]!r}. To leave a label out, pass --exclude LABEL."
         )
-    return known

@@ -27,7 +27,7 @@ def dedupe(table: str, linking: Linking, tables: Tables) -> None:
       gramian dedupe customers.csv --on name,street,city -o grouped.csv
       gramian dedupe names.txt --threshold 0.8 --plot scores.png
     """
-    linking.check(table)
+    linking.check()
     records = tables.read(table)
     compared, truth = linking.without_truth(records, table)
     found = gramian.dedupe(compared, details=True, **linking.options(records, table, tables))

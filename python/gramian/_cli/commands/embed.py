@@ -10,7 +10,7 @@ from gramian._cli.input import Reading, per_file_option, reading_options
 from gramian._cli.measuring import NYSTROEM_HELP, Measuring, in_words, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, plotting, save_picture, write_array, write_table
+from gramian._cli.output import plotting, reserve, save_picture, write_array, write_table
 from gramian._cli.overlap import apart
 
 
@@ -57,7 +57,8 @@ def embed(
       gramian embed novels/ anonymous.txt --plot map.png
       gramian embed words.txt -n 2-4 -d 50 --nystroem 1000 -o vectors.npy
     """
-    check_outputs([data, new], output, plot)
+    is_array = (output or "").lower().endswith(".npy")
+    reserve(None if is_array else output, pictures=[plot], other=output if is_array else None)
     if plot and components < 2:
         raise click.UsageError("--plot needs two components or more.")
     known, unseen = apart(*reading.load(data, new, measuring.chosen(), per_file=per_file))
@@ -75,7 +76,7 @@ def embed(
     shares = ", ".join(f"{share:.1%}" for share in explained[:3]) + ", ..." * (components > 3)
     note(f"The components explain {min(explained.sum(), 1):.1%} of the variance: {shares}.")
 
-    if output and output.lower().endswith(".npy"):
+    if is_array:
         write_array(output, coordinates)
     else:
         sets = {"data": known} | ({"new": unseen} if unseen else {})

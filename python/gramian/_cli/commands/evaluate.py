@@ -12,7 +12,7 @@ from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, plotting, save_picture, write_table
+from gramian._cli.output import plotting, reserve, save_picture, write_table
 from gramian._cli.reports import predictions_table, tables
 
 
@@ -69,7 +69,7 @@ def evaluate(
     """
     if (test is not None) + (folds is not None) + leave_one_out > 1:
         raise click.UsageError("Choose one of TEST, --folds and --leave-one-out.")
-    check_outputs([data, test], predictions, plot)
+    reserve(predictions, pictures=[plot])
     kind = learning.kind(measuring)
     train, unseen = reading.load(data, test, measuring.build(), to_score=True, group=learning.group)
     y = learning.answers(train, kind)
@@ -83,7 +83,7 @@ def evaluate(
     truth = learning.answers(unseen, kind) if unseen else y
     with naming_texts(X=train, y=train, test=scored):
         result = gramian.evaluate(
-            learning.estimator(kind, measuring, reading),
+            learning.estimator(kind, measuring, reading, train),
             train.texts,
             y,
             test=(unseen.texts, truth) if unseen else None,

@@ -20,8 +20,8 @@ from gramian._cli.options import Command
 from gramian._cli.output import (
     TABLE_FORMATS,
     binary_output,
-    check_outputs,
     plotting,
+    reserve,
     save_picture,
     write_array,
     write_table,
@@ -88,7 +88,7 @@ def gram(
       gramian gram test.tsv train.tsv -o test.libsvm
       gramian gram novels/ -m bhattacharyya -n 4 --plot matrix.png --dendrogram tree.png
     """
-    check_outputs([data, columns], output, plot, dendrogram)
+    reserve(pictures=[plot, dendrogram], other=output)
     kind = to or _kind(output or "-")
     if kind == "npy" and output in (None, "-") and sys.stdout.isatty():
         raise click.UsageError("A .npy file cannot be shown on a terminal. Pass -o K.npy.")

@@ -5,7 +5,7 @@ import click
 import gramian
 from gramian._cli.commands.positions import label_option, model_label
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, text_output
+from gramian._cli.output import reserve, text_output
 
 
 @click.command(cls=Command)
@@ -47,7 +47,7 @@ def kmers(
       gramian kmers ctcf.gramian -o weights.txt
       gramian kmers ctcf.gramian --top 20
     """
-    check_outputs([model], output)
+    reserve(other=output)
     predictor = gramian.load(model, light=True)
     predictor.n_jobs = jobs
     label = model_label(predictor, of)

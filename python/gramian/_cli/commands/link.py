@@ -43,7 +43,7 @@ def link(
     """
     if left == right == "-":
         raise click.UsageError("Only one of the two arguments can be standard input.")
-    linking.check(left, right)
+    linking.check()
     ours, theirs = tables.read(left), tables.read(right)
     partners = [column(word, theirs, right) for word in listed(right_on, theirs)]
     compared, truths = zip(*map(linking.without_truth, (ours, theirs), (left, right)), strict=True)

@@ -10,7 +10,7 @@ import gramian
 from gramian._cli.input import Reading, naming_texts, per_file_option, reading_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, table_output, write_table
+from gramian._cli.output import reserve, table_output, write_table
 from gramian._cli.overlap import apart
 
 
@@ -46,7 +46,7 @@ def nearest(
       gramian nearest novels/ --measure ziv-merhav --centered
       echo recieve | gramian nearest words.txt - -n 1-2 -k 5
     """
-    check_outputs([reference, queries], output)
+    reserve(output)
     known, asked = apart(*reading.load(reference, queries, measuring.chosen(), per_file=per_file))
     with naming_texts(X=asked or known, Y=known):
         found = gramian.nearest(

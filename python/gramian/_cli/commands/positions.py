@@ -10,7 +10,7 @@ import gramian
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, plotting, save_picture, table_output, write_table
+from gramian._cli.output import plotting, reserve, save_picture, table_output, write_table
 from gramian._runtime.errors import some
 
 label_option = click.option(
@@ -85,7 +85,7 @@ def positions(
       gramian positions ctcf.gramian peak.fasta --plot peak.png
       gramian positions ctcf.gramian variants.fasta --effects --region 51 -o effects.csv
     """
-    check_outputs([model, new], output, plot)
+    reserve(output, pictures=[plot])
     predictor = gramian.load(model, light=True)
     predictor.n_jobs = jobs
     chosen, (start, stop) = model_label(predictor, of), region

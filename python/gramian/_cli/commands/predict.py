@@ -10,7 +10,7 @@ from gramian._cli.answers import Answers
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, table_output, write_table
+from gramian._cli.output import reserve, table_output, write_table
 
 # A model of texts this long is asked about documents, and not about their lines.
 _DOCUMENT = 2000
@@ -30,7 +30,9 @@ _EXPLAINED = 5
     metavar="P",
     help="Leave the label empty below this probability.",
 )
-@click.option("--explain", is_flag=True, help="Show the n-grams that add most to each answer.")
+@click.option(
+    "--explain", is_flag=True, help="Show the words or n-grams that add most to each answer."
+)
 @click.option("--probabilities", is_flag=True, help="Add every label's probability.")
 @click.option("--scores", is_flag=True, help="Add every label's score.")
 @click.option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
@@ -58,7 +60,7 @@ def predict(
       echo "Dobar dan" | gramian predict languages.gramian --top 3
       gramian predict reviews.gramian new.csv --min-probability 0.9 --explain
     """
-    check_outputs([model, new], output)
+    reserve(output)
     predictor = gramian.load(model, light=True)
     predictor.n_jobs = jobs
     wants_labels = top > 1 or min_probability is not None or probabilities or scores

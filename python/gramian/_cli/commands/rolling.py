@@ -9,7 +9,7 @@ from gramian._cli.commands.verify import fitted_verifier
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, plotting, save_picture, table_output, write_table
+from gramian._cli.output import plotting, reserve, save_picture, table_output, write_table
 from gramian._runtime.errors import counted
 
 _OPENING = 40
@@ -60,7 +60,7 @@ def rolling(
       gramian rolling novels/ collaboration.txt --plot authors.png
       gramian rolling novels/ collaboration.txt --abstain --size 10000
     """
-    check_outputs([known, document], output, plot)
+    reserve(output, pictures=[plot])
     if step is not None and step > size:
         raise click.UsageError(f"--step {step} would skip text. It must be at most --size {size}.")
     measure = measuring.chosen("delta")

@@ -10,7 +10,7 @@ from gramian._cli.learning import Learning, learning_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs
+from gramian._cli.output import reserve
 
 
 def _size(_: click.Context, __: click.Parameter, value: str | None) -> int | None:
@@ -60,13 +60,13 @@ def train(
     """
     if output == "-":
         raise click.UsageError("A model goes to a file, not to standard output.")
-    check_outputs([data], output)
+    reserve(other=output)
     if learning.learner == "vote" or learning.k:
         raise click.UsageError("A vote has no model to save. Use 'gramian classify', or ridge.")
     kind = learning.kind(measuring).replace("vote", "auto")
     known, _ = reading.load(data, None, measuring.build(), group=learning.group)
     y = learning.answers(known, kind)
-    model = learning.estimator(kind, measuring, reading)
+    model = learning.estimator(kind, measuring, reading, known)
     if not with_strings:
         model.check_savable(known.texts)
     with naming_texts(X=known):

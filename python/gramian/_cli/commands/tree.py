@@ -9,7 +9,7 @@ from gramian._cli.input import Reading, naming_texts, per_file_option, reading_o
 from gramian._cli.measuring import Measuring, in_words, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, plotting, save_picture, text_output
+from gramian._cli.output import plotting, reserve, save_picture, text_output
 from gramian._runtime.errors import counted
 
 
@@ -81,7 +81,7 @@ def tree(
       gramian tree novels/ --plot tree.png -o tree.nwk
       gramian tree novels/ --samples 50000 --method burrows --most-frequent 300
     """
-    check_outputs([data], output, plot)
+    reserve(pictures=[plot], other=output)
     if per_text and not samples:
         raise click.UsageError("--per-text counts samples. Add --samples LENGTH.")
     works, _ = reading.load(data, None, measuring.chosen("delta"), to_learn=True, per_file=per_file)

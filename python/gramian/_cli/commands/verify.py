@@ -15,7 +15,7 @@ from gramian._cli.input import Reading, Texts, naming_texts, reading_options
 from gramian._cli.measuring import Measuring, measure_options
 from gramian._cli.messages import note
 from gramian._cli.options import Command
-from gramian._cli.output import check_outputs, plotting, table_output, text_output, write_table
+from gramian._cli.output import plotting, reserve, table_output, text_output, write_table
 from gramian._runtime.errors import counted, some
 
 if TYPE_CHECKING:
@@ -66,12 +66,9 @@ def verify(
       gramian verify novels/ anonymous.txt --report verdict.html
       gramian verify papers/ papers/disputed --exclude joint
     """
-    check_outputs([known, questioned, report], output)
-    check_outputs([known, questioned], report)
+    reserve(output, page=report)
     if report is not None:
         plotting()
-        if not report.lower().endswith((".html", ".htm")):
-            raise click.UsageError(f"A report's name must end in .html, unlike {report}.")
     measure = measuring.chosen("delta")
     works, asked = reading.load(known, questioned, measure, to_learn=True)
     assert asked is not None
