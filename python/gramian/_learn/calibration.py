@@ -1,5 +1,6 @@
 """What held-out scores tell: how good they are, how to move the intercepts, how far to trust."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -191,7 +192,7 @@ def validation_loss(
         return total / count, gradient / count
 
     point = _minimum(
-        objective, np.r_[1.0, np.full(scores.shape[1] if is_multi_label else 1, np.e * expected)]
+        objective, np.r_[1.0, np.full(scores.shape[1] if is_multi_label else 1, math.e * expected)]
     )
     logits = _exp(point[0]) * loss.scores + point[1:] * direction
     losses = loss(logits)[0] + COST_OF_A_MISTAKE * loss.mistakes(logits)
