@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import click
+import numpy as np
 import pytest
 import xlsxwriter
 
@@ -22,6 +23,8 @@ SEQUENCES = ["ACACAC", "GGTTGG", "CACAAC", "TGTGGT", "ACCACA", "GTGTTG"]
 
 def options_of(name):
     command = commands.get_command(None, name)
+    while getattr(command, "late_additions", None):
+        command.late_additions.pop()()
     return [p for p in command.params if isinstance(p, click.Option)]
 
 
@@ -81,6 +84,43 @@ def test_the_reading_flags_reach_the_reader(gramian, monkeypatch, command):
 def test_what_the_reading_flags_do(gramian, content, flags, names):
     Path("a.csv").write_bytes(content)
     assert [row["name"] for row in gramian(f"embed a.csv -d 1 {flags}").rows] == names
+
+
+@pytest.mark.parametrize(
+    ("flags", "measure"),
+    [
+        (
+            "local-alignment --beta 0.3 --gap-open 5 --gap-extend 2",
+            gr.LocalAlignment(beta=0.3, gap_open=5, gap_extend=2),
+        ),
+        ("gappy-pair --max-gap 1", gr.GappyPair(max_gap=1)),
+        ("gapped-kmer -n 5 --gaps 2 --max-mismatches 1", gr.GappedKmer(5, 2, max_mismatches=1)),
+        ("subsequence --gap-decay 0.9", gr.Subsequence(gap_decay=0.9)),
+        ("weighted-degree --shift 2", gr.WeightedDegree(shift=2)),
+        ("heat --t 3", gr.Heat(t=3)),
+        ("delta --unit char --culling 1", gr.Delta(unit="char", culling=1)),
+        ("zipping --compressor zstd --probe-length 5", gr.Zipping("zstd", probe_length=5)),
+        ("ziv-merhav --dictionary-size 4", gr.ZivMerhav(dictionary_size=4)),
+        (
+            "block-sorting --segment-length 3 --alphabet-size 9",
+            gr.BlockSorting(segment_length=3, alphabet_size=9),
+        ),
+        ("compression-js --form kl", gr.CompressionJS(form="kl")),
+        ("compression-js --estimator lempel-ziv", gr.CompressionJS(estimator="lempel-ziv")),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::gramian.InputWarning")
+def test_the_flags_of_single_measures(gramian, flags, measure):
+    texts = ["ACDEFACDEFAAC", "CDEFFACDAAEFC", "AADEFCDGFACDE"]
+    Path("a.txt").write_text("\n".join(texts))
+    gramian(f"gram a.txt -o K.npy -m {flags}")
+    np.testing.assert_allclose(np.load("K.npy"), measure(texts))
+
+
+def test_an_unknown_substitution_matrix_is_named(gramian):
+    error = gramian("gram - -m local-alignment --substitution own", stdin="AC", fails=True).err
+    assert "--substitution" in error
+    assert "blosum62" in error
 
 
 def test_a_sheet_by_name_or_number(gramian):

@@ -189,7 +189,7 @@ def test_held_out_answers_never_saw_their_labels():
         (pd.Series(["a", "a", None, "b"]), {}, r"y\[2\] is (nan|None)"),
         (["a", "a", 1, 1], {}, r"y\[2\] is 1"),
         ([0.5, 1, 2, 3], {}, "use Regressor"),
-        (["a"] * 4, {}, "only one class"),
+        (["a"] * 4, {}, "only the label 'a'"),
         (["a", "b"], {}, "4 strings and y has 2"),
         ([[0, 2]] * 4 * np.ones(2), {}, r"y\[0\] has .*2.* in column 1"),
         ([0, 0, 1, 1], {"alpha": 0}, "alpha=0 must be greater"),

@@ -87,7 +87,7 @@ def label_targets(y: Any, count: int, sample_weight: Any) -> Targets:
     if getattr(y, "ndim", 1) == 1 and any(isinstance(x, _COLLECTIONS) for x in y[:1]):
         return _of_sets(list(y), weights)
     classes, codes = _labels(y)
-    _check_classes(classes, len(np.unique(codes[weights > 0])), count)
+    _check_classes(classes, np.unique(codes[weights > 0]), count)
     return _of_codes(classes, codes, weights)
 
 
@@ -238,11 +238,11 @@ def _labels(y: Any) -> tuple[NDArray[Any], Rows]:
     return classes, codes
 
 
-def _check_classes(classes: NDArray[Any], present: int, count: int) -> None:
-    if present < 2:
+def _check_classes(classes: NDArray[Any], present: Rows, count: int) -> None:
+    if len(present) < 2:
         raise InputError(
-            f"y has only one class to learn from (among {count} samples), and learning needs two. "
-            f"Add strings with another label."
+            f"There is only the label {some(classes[present].tolist())} to learn from: y has one "
+            f"class among {count} samples, and learning needs two. Add strings with another label."
         )
     if classes.dtype.kind in "iuf" and len(classes) > max(20, count / 2):
         warn(

@@ -27,8 +27,8 @@ class Passages:
 
     Attributes
     ----------
-    row, start, stop : ndarray of int
-        Each passage is ``X[row][start:stop]``.
+    start, stop : ndarray of int
+        With the array ``row``, each passage is ``X[row][start:stop]``.
     column, column_start, column_stop : ndarray of int
         Its first place in a text of `Y`, or else of `X`.
     first_unit, length : ndarray of int
