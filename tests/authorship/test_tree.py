@@ -1,5 +1,6 @@
 """Consensus trees and equal samples."""
 
+import dataclasses
 from collections import Counter
 
 import numpy as np
@@ -52,6 +53,9 @@ def test_support_against_a_plain_bootstrap(method, metric, linkage):
 def test_copies_are_left_unresolved():
     tree = gr.consensus_tree([TEXTS[0]] * 4 + [TEXTS[3]] * 2)
     assert tree.newick() == "((0,1,2,3)100,(4,5)100);"
+    named = dataclasses.replace(tree, names=[*"aAabbc"])
+    assert named.newick() == "((a,A,a,b)100,(b,c)100);"
+    assert named.newick(numbered=True) == "((a,'A_2','a_3',b)100,('b_2',c)100);"
 
 
 def test_newick_quotes_what_would_be_syntax():

@@ -11,7 +11,7 @@ from sklearn import metrics
 from threadpoolctl import threadpool_info
 
 import gramian as gr
-from gramian._learn.answers import _readable
+from gramian._learn.readable import telling
 from gramian._runtime import job
 
 TRAIN, TEST = sentences(60, overlap=0.8), sentences(60, seed=1, overlap=0.8)
@@ -97,8 +97,14 @@ def test_many_labels_are_calibrated_on_a_sample_of_them():
 
 def test_readable_explanations_do_not_repeat_the_parts_of_an_ngram():
     shares = [("e", 6), ("he", 5), (" the", 4), ("the", 3), ("on", 2), ("by", 1), ("xx", -1)]
-    assert _readable(shares, 2, False) == [(" the", 4), ("on", 2)]
-    assert _readable(shares, None, False)[-1] == ("by", 1)
+    assert telling(shares, "by the", 2, False) == [(" the", 4, None), ("on", 2, None)]
+    assert telling(shares, "by the", None, False)[-1] == ("by", 1, None)
+
+
+def test_words_divide_the_shares_of_the_ngrams_that_they_have():
+    shares = [("he", 6.0), (" th", 1.0), ("n ", -2.0), (";", 0.5), (" ", 9.0)]
+    found = telling(shares, "the hen; the end", None, True)
+    assert found == [("the", 5.0, 2), (";", 0.5, 1), ("hen", 0.0, 1)]
 
 
 def test_fits_in_threads_leave_the_process_as_it_was():

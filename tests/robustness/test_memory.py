@@ -125,7 +125,7 @@ assert gr._core.available_memory() == 300_000_000
 for call, reason in [
     (lambda: kernel(strings * 2), "matrix of float64 takes 1.2 GB"),
     (lambda: gr.Definite(kernel).fit(strings), "Definite needs"),
-    (lambda: gr.Nystroem(kernel, 5000).fit(strings), "n_components=5,000"),
+    (lambda: gr.Nystroem(kernel, 5000).fit(strings), "n_components=5000"),
     (lambda: gr.Nystroem(kernel, 200).fit_transform(strings * 50), "200 features"),
     (lambda: kernel.fit(strings * 9).nearest(k=1000), "Lower k"),
     (lambda: gr.suffix_array(bytes(80_000_000)), "out of memory"),

@@ -72,13 +72,15 @@ class ConsensusTree:
                 tops[i] = group
         return below
 
-    def newick(self) -> str:
+    def newick(self, *, numbered: bool | None = None) -> str:
         """Return the tree in Newick format, with support in percent as the inner nodes' labels.
 
-        Readers refuse a name that repeats, even in another case, so the second gets ``_2``.
+        Many readers refuse a name that repeats, even in another case. With `numbered` the second
+        gets ``_2``. That is the default for a tree with branch lengths, which other programs take.
         """
         lines = ["".join(c if c.isprintable() else " " for c in name) for name in self.names]
-        leaves = enumerate(distinct(lines, str.casefold))
+        is_numbered = bool(self.lengths) if numbered is None else numbered
+        leaves = enumerate(distinct(lines, str.casefold) if is_numbered else lines)
         written: dict[tuple[int, ...], str] = {(i,): _quoted(name) for i, name in leaves}
         for group, children in self.branches().items():
             support = f"{100 * self.support[group]:.4g}" if group in self.support else ";"

@@ -107,7 +107,7 @@ def tree(
         )
     if output or not plot:
         with text_output(output) as out:
-            out.write(consensus.newick() + "\n")
+            out.write(consensus.newick(numbered=True) + "\n")
     if plot:
         method = "neighbour joining" if consensus.lengths else f"{linkage or 'ward'} linkage"
         title = f"{in_words(consensus.measure)}; {method}, {counted(rounds, 'round')}"
