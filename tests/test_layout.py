@@ -11,7 +11,6 @@ ROOT = Path(gramian.__file__).parent
 PACKAGES = sorted(
     p.name for p in ROOT.iterdir() if (p / "__init__.py").exists() or p.name == "gp.py"
 )
-NOT_YET = {"_estimators", "_sequences", "dask"}
 STANDARD_LIBRARY = {"_asdict", "_replace", "_fields", "_make", "_getframe", "_exit"}
 
 
@@ -46,7 +45,7 @@ def trespasses(package, sources):
                 yield from filter(is_private, [*modules, *(name.name for name in node.names)])
 
 
-@pytest.mark.parametrize("package", [name for name in PACKAGES if name not in NOT_YET])
+@pytest.mark.parametrize("package", PACKAGES)
 def test_a_package_keeps_to_its_own_private_names(package):
     path = ROOT / package
     files = path.rglob("*.py") if path.is_dir() else [path]
