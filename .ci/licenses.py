@@ -25,6 +25,8 @@ ACCEPTED = [
     "Zlib",
     "bzip2-1.0.6",
 ]
+# How a crate with Unicode's data says so. That licence is given beside the crate's own.
+WITH_TABLES = " AND Unicode-3.0"
 # The C libraries inside crates: the name, the licence and the file with its text.
 BUNDLED = {
     "liblzma-sys": ("liblzma of XZ Utils", "0BSD", "xz/COPYING.0BSD"),
@@ -52,7 +54,8 @@ def linked() -> set[str]:
 
 
 def chosen(crate: dict) -> str:
-    offered = (crate["license"] or "").replace("/", " OR ").split(" OR ")
+    terms = (crate["license"] or "").removesuffix(WITH_TABLES).strip("()")
+    offered = terms.replace("/", " OR ").split(" OR ")
     for name in ACCEPTED:
         if name in offered:
             return name
@@ -86,6 +89,8 @@ def notices() -> str:
         if not files:
             sys.exit(f"{name} has no licence file.")
         add(name, license, *files, *sorted(folder.glob("NOTICE*")))
+        if crate["license"].endswith(WITH_TABLES):
+            add(f"The Unicode tables of {name}", "Unicode-3.0", unicode)
         if crate["name"] in BUNDLED:
             library, license, file = BUNDLED[crate["name"]]
             add(f"{library}, in {name}", license, folder / file)

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.compose import ColumnTransformer
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, WhiteKernel
@@ -86,6 +87,7 @@ def test_a_bare_measure_in_a_gaussian_process_names_the_adapter(process, kernel)
     [gr.Spectrum(), gr.Nystroem(gr.Spectrum(), 4), gr.Aligned([gr.Spectrum(), gr.Presence(2)])],
     ids=repr,
 )
+@pytest.mark.skipif(sklearn.__version__.startswith("1.6."), reason="it drops a series' index")
 def test_a_frame_keeps_its_index(transformer):
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"text": TEXTS, "number": range(4)}, index=[3, 9, 0, 1])
