@@ -22,8 +22,8 @@ def telling(
     if is_prose and all(isinstance(ngram, str) for ngram, _ in shares):
         counts = Counter(_TOKEN.findall(item))
         if by_word := _by_word(dict(shares), counts):
-            ranked = largest_first(by_word, either_way)
-            return [(word, s, counts[word]) for word, s in ranked if either_way or s > 0][:top]
+            ranked = [(w, s) for w, s in largest_first(by_word, either_way) if either_way or s > 0]
+            return [(word, share, counts[word]) for word, share in ranked[:top]]
     shown = _longest(largest_first(shares, either_way), top, either_way)
     phrases = {g: _times(g, tuple(words)) for g, _ in shown if isinstance(g, tuple)}
     return [(ngram, share, phrases.get(ngram) or None) for ngram, share in shown]
