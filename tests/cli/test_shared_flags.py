@@ -23,8 +23,8 @@ SEQUENCES = ["ACACAC", "GGTTGG", "CACAAC", "TGTGGT", "ACCACA", "GTGTTG"]
 
 def options_of(name):
     command = commands.get_command(None, name)
-    while getattr(command, "late_additions", None):
-        command.late_additions.pop()()
+    # Some options are only added when a line is parsed.
+    command.make_context(name, [], resilient_parsing=True)
     return [p for p in command.params if isinstance(p, click.Option)]
 
 
@@ -34,8 +34,9 @@ def test_every_flag_is_in_a_test():
     for name in commands.list_commands(None):
         own = "\n".join(source for source in sources if re.search(f'"{name}[ "]', source))
         for option in options_of(name):
-            # One function reads a section's flags for all commands.
-            tests = "\n".join(sources) if hasattr(option, "section") else own
+            # One function reads each of these for all commands.
+            is_shared = hasattr(option, "section") or option.name == "title"
+            tests = "\n".join(sources) if is_shared else own
             flags = "|".join(option.opts + option.secondary_opts)
             if not re.search(rf"(?<![\w-])({flags})(?![\w-])", tests):
                 missing.append(f"{name} {option.opts[-1]}")
