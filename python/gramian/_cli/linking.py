@@ -12,7 +12,7 @@ import click
 import gramian
 from gramian._cli.input import Tables
 from gramian._cli.messages import note
-from gramian._cli.options import bundle, option
+from gramian._cli.options import bundle, jobs_in_section, option
 from gramian._cli.output import plotting, reserve, save_picture, write_table
 from gramian._runtime.errors import InputError, counted, some
 
@@ -180,7 +180,7 @@ linking_options = bundle(
         metavar="N",
         help="How many rows to score for each row.  [default: 5]",
     ),
-    option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]"),
+    jobs_in_section,
     option("-o", "--output", metavar="FILE", help="Write the table here, not to standard output."),
     option("--review", metavar="FILE", help="Also write the doubtful pairs here, side by side."),
     option("--pairs", metavar="FILE", help="Also write all the pairs that were scored here."),

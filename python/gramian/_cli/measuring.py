@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gramian
-from gramian._cli.options import Maker, bundle, option
+from gramian._cli.options import Maker, bundle, jobs_in_section, option
 from gramian._runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -313,7 +313,7 @@ measure_options = bundle(
     option(
         "--dtype", type=click.Choice(["float64", "float32"]), help="The precision of the values."
     ),
-    option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]"),
+    jobs_in_section,
     option(
         "--working-memory",
         type=click.FloatRange(0, 2**40, min_open=True),

@@ -80,10 +80,7 @@ def overlap_options(function: Callable[..., None]) -> Callable[..., None]:
         default=True,
         help="Ignore case, accents, punctuation and white space.  [default: on]",
     )
-    jobs = click.option(
-        "-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]"
-    )
-    return unit(fold(jobs(function)))
+    return unit(fold(jobs_option(function)))
 
 
 def option(*names: str, **settings: Any) -> Maker:
@@ -93,6 +90,11 @@ def option(*names: str, **settings: Any) -> Maker:
         return made
 
     return in_section
+
+
+_JOBS: dict[str, Any] = {"type": int, "metavar": "N", "help": "Threads.  [default: all cores]"}
+jobs_option = click.option("-j", "--jobs", **_JOBS)
+jobs_in_section = option("-j", "--jobs", **_JOBS)
 
 
 def bundle(

@@ -4,7 +4,7 @@ import click
 
 import gramian
 from gramian._cli.commands.positions import label_option, model_label
-from gramian._cli.options import Command
+from gramian._cli.options import Command, jobs_option
 from gramian._cli.output import reserve, text_output
 
 
@@ -26,7 +26,7 @@ from gramian._cli.output import reserve, text_output
     help="For a model of one strand of DNA: each k-mer's mean with its reverse complement, as "
     "deltaSVM needs, or the model's own weights.",
 )
-@click.option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
+@jobs_option
 @click.option("-o", "--output", metavar="FILE", help="Where to write.  [default: standard output]")
 def kmers(
     model: str,

@@ -9,7 +9,7 @@ import click
 import gramian
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.messages import note
-from gramian._cli.options import Command
+from gramian._cli.options import Command, jobs_option
 from gramian._cli.output import plotting, reserve, save_picture, table_output, write_table
 from gramian._runtime.errors import some
 
@@ -61,7 +61,7 @@ def _region(_: click.Context, __: click.Parameter, value: str | None) -> tuple[i
 )
 @label_option
 @click.option("--plot", metavar="FILE", help="Draw the first sequence, with its substitutions.")
-@click.option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
+@jobs_option
 @table_output
 def positions(
     model: str,

@@ -9,7 +9,7 @@ import gramian
 from gramian._cli.answers import Answers
 from gramian._cli.input import Reading, reading_options
 from gramian._cli.messages import note
-from gramian._cli.options import Command
+from gramian._cli.options import Command, jobs_option
 from gramian._cli.output import reserve, table_output, write_table
 
 # A model of texts this long is asked about documents, and not about their lines.
@@ -35,7 +35,7 @@ _EXPLAINED = 5
 )
 @click.option("--probabilities", is_flag=True, help="Add every label's probability.")
 @click.option("--scores", is_flag=True, help="Add every label's score.")
-@click.option("-j", "--jobs", type=int, metavar="N", help="Threads.  [default: all cores]")
+@jobs_option
 @table_output
 def predict(
     model: str,
